@@ -1,0 +1,201 @@
+"""The grammar of one list item: its id, marks and fields."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from skillgen.plan.outline import Item, Outline
+
+ID = r"(?:[a-z]{1,12}[-._]|[a-z]{1,4})?\d{1,9}(?:[.-]\d{1,9}){0,12}[a-z]?"
+NATIVE_CLAUSE = re.compile(r"\(depends:([^()]{0,4000})\)", re.I)
+CRITICAL = re.compile(r"\[critical\]", re.I)
+_PARALLEL = re.compile(r"\[p\]|\(p\)", re.I)
+_HEAD = re.compile(
+    r"(?:\\?\*(?=\s))?\s*+(?:(?:\[p\]|\(p\))\s*+)?(?P<open>[*_`\[]{0,3})(?P<word>(?:task|任务)\s*+)?"
+    rf"(?P<id>{ID})(?P<close>[*_`\].:),]{{0,5}})(?:\s+|$|(?<=[:,\]*`])|(?=[^\x00-\x7f]))",
+    re.I,
+)
+_SPAN = re.compile(r"(?<!`)(`{1,8})(?!`)(.+?)(?<!`)\1(?!`)")
+_BULLET = r"[\s>→]*+(?:(?:[-*+]|\d{1,9}[.)])\s++)?[*_]{0,3}"
+_FIELD = re.compile(
+    rf"{_BULLET}(?:(?P<files>files?|文件)|(?P<verify>verify|验证)|(?P<covers>covers)|(?P<category>category))"
+    r"[*_]{0,3}\s*+:(?:[*_]{1,3}(?=\s|$|`))?\s*+",
+    re.I,
+)
+_DEPENDS = re.compile(
+    r"(?P<label>depends(?:[ _-](?:up)?on)?|blocked[ _-]by|(?P<noun>dependenc(?:y|ies)|deps|依[赖賴存]于?))(?![a-z])"
+    r"[*_]{0,3}\s*+(?P<colon>:[*_]{0,3})?\s*+",
+    re.I,
+)
+_CLAUSE_START = re.compile(r"(?:[(\[]|[.;,|—–→>]|[\s-]-|\s(?=[*_]))\s*[*_]{0,3}\Z")
+_LINE_START = re.compile(_BULLET)
+_VALUE_EDGE = re.compile(r"[()\[\]|]|(?<!\.)\.(?:\s|$)|-->")
+_SUB_BULLET = re.compile(r"[\s>]*+(?:[-*+]|\d{1,9}[.)])\s++")
+_REMARK = re.compile(r"(?:^|(?<=[\s`])|(?<=\w)(?=\([^()/]*\)\s*(?:,|$)))\([^()]*+\)(?!/)")
+_FILE_PART = re.compile(r"(?:\{[^{}]*+\}|[^,;])++")
+_PROSE = re.compile(r"n/?a|none|tb[dc]|todo|unknown|various|multiple|all|any|etc|[-—–?…]*|无|待定|多个", re.I)
+_EXTENSION = re.compile(r"(?:\.\w{1,10}|/)\Z")
+
+
+class Clause(NamedTuple):
+    row: int
+    column: int
+    value: str
+    labelled: bool  # Plainly meant as a dependency, even if it names no task.
+
+
+@dataclass
+class Fields:
+    id: str = ""
+    sure_id: bool = False  # Written so that it cannot be the first word of a sentence.
+    title: str = ""
+    parallel: bool = False
+    critical: bool = False
+    clauses: list[Clause] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)
+    verify: list[str] = field(default_factory=list)
+    covers: list[str] = field(default_factory=list)
+    category: str | None = None
+
+
+class _Entry(NamedTuple):
+    """One logical line, three times over with equal positions."""
+
+    row: int
+    text: str
+    folded: str
+    masked: str  # Folded, with the inside of each code span blanked.
+
+    def after(self, column: int) -> "_Entry":
+        return _Entry(self.row, self.text[column:], self.folded[column:], self.masked[column:])
+
+
+def mask_code(text: str) -> str:
+    return _SPAN.sub(lambda span: "`" * len(span[0]), text) if "`" in text else text
+
+
+def read_fields(outline: Outline, item: Item) -> Fields:
+    fields = Fields()
+    entries = list(_entries(outline, item))
+    _read_head(fields, entries[0].after(item.column))
+    files: list[list[str]] = []
+    for index, entry in enumerate(entries):
+        label = _FIELD.match(entry.masked) if index else None
+        fields.clauses += _clauses(entries, index)
+        if not label:
+            continue
+        for value in _values(entries, index, label.end()):
+            if label["files"]:
+                files += _paths(value)
+            elif label["verify"] and (span := _SPAN.match(value.text)) and span.end() == len(value.text):
+                fields.verify += filter(None, [span[2].strip()])
+            elif label["covers"]:
+                fields.covers.append(value.text)
+            elif label["category"]:
+                fields.category = value.folded.strip("`*_ ").lower()
+    if all(files):  # Any prose leaves the whole list in doubt.
+        fields.files = [path for paths in files for path in paths]
+    return fields
+
+
+def _entries(outline: Outline, item: Item) -> Iterator[_Entry]:
+    """The item's lines. One that was wrapped inside a list or a bracket is joined to the next."""
+    groups: list[list[int]] = []
+    wrapped = False
+    for row in item.rows:
+        line = outline.folded[row].rstrip()
+        if row in outline.hidden or not line:
+            wrapped = False
+            continue
+        if wrapped and not (_SUB_BULLET.match(line) or _FIELD.match(line)):
+            groups[-1].append(row)
+        else:
+            groups.append([row])
+        wrapped = line.endswith(",") or line.rfind("(") > line.rfind(")")
+    for first, *rest in groups:
+        text, folded = (
+            " ".join([lines[first].rstrip(), *(lines[row].strip() for row in rest)])
+            for lines in (outline.lines, outline.folded)
+        )
+        yield _Entry(first, text, folded, mask_code(folded))
+
+
+def _values(entries: list[_Entry], index: int, column: int) -> Iterator[_Entry]:
+    """What follows a label: the rest of its line, or else the bullets under it."""
+    entry = entries[index]
+    if column < len(entry.text):
+        yield entry.after(column)
+        return
+    depth = _indent(entry.text) + bool(_SUB_BULLET.match(entry.folded))
+    for following in range(index + 1, len(entries)):
+        below = entries[following]
+        bullet = _SUB_BULLET.match(below.folded)
+        if not bullet or _indent(below.text) < depth or _FIELD.match(below.masked):
+            return
+        yield below.after(bullet.end())
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip(" \t>"))
+
+
+def _read_head(fields: Fields, head: _Entry) -> None:
+    fields.parallel = bool(_PARALLEL.search(head.masked))
+    fields.critical = bool(CRITICAL.search(head.masked))
+    if match := _HEAD.match(head.folded):
+        fields.id = match["id"]
+        fields.sure_id = bool(match["word"] or match["close"].strip(",") or "." in match["id"])
+        head = head.after(match.end())
+    spans = sorted(m.span() for pattern in (NATIVE_CLAUSE, CRITICAL, _PARALLEL) for m in pattern.finditer(head.masked))
+    edges = [0, *(edge for span in spans for edge in span), len(head.text)]
+    words = "".join(head.text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+    fields.title = " ".join(words.split())
+
+
+def _clauses(entries: list[_Entry], index: int) -> Iterator[Clause]:
+    """A dependency label counts where it opens a line, a bracket or a clause; mid-sentence it is prose."""
+    entry, position = entries[index], 0
+    while label := _DEPENDS.search(entry.masked, position):
+        position = label.end()
+        opens_line = label.start() < 200 and _LINE_START.fullmatch(entry.masked, 0, label.start())
+        opener = _CLAUSE_START.search(entry.masked, max(0, label.start() - 8), label.start())
+        if not (opens_line or opener):
+            continue
+        labelled = bool(label["colon"] or (not label["noun"] and opener and opener[0][0] in "(["))
+        if opens_line and position == len(entry.masked):
+            for value in _values(entries, index, position):
+                yield Clause(value.row, 0, value.folded, labelled)
+        else:
+            position = _value_end(entry.masked, position)
+            yield Clause(entry.row, label.start(), entry.folded[label.end() : position], labelled)
+
+
+def _value_end(masked: str, start: int) -> int:
+    depth = 0
+    for edge in _VALUE_EDGE.finditer(masked, start):
+        depth += (edge[0] in "([") - (edge[0] in ")]")
+        if depth < 0 or (depth == 0 and edge[0] not in ")]"):
+            return edge.start()
+    return len(masked)
+
+
+def _paths(value: _Entry) -> Iterator[list[str]]:
+    """The paths in each comma-separated part of a `files` value; none for a part that is prose."""
+    masked = _REMARK.sub(lambda remark: "\0" * len(remark[0]), value.masked)
+    masked = re.split(r"\s[-—–]\s", masked, maxsplit=1)[0]
+    for part in _FILE_PART.finditer(masked):
+        text = value.text[part.start() : part.end()]
+        if "\0" in part[0]:
+            text = "".join(char for char, mask in zip(text, part[0], strict=True) if mask != "\0")
+        if spans := _SPAN.findall(text):
+            yield [path.strip() for _, path in spans if not _PROSE.fullmatch(path.strip())]
+            continue
+        text = re.sub(r"^(?:and|\w+[:：])\s+|(?<=\w)[.。]$", "", text.strip()).strip("\"'“”")
+        words = text.split()
+        if _PROSE.fullmatch(text) or text == "...":
+            yield from [[]] * bool(text)
+        elif all(_EXTENSION.search(word) for word in words):
+            yield words
+        else:
+            yield [text] if _EXTENSION.search(text) or (len(words) == 1 and (text.isascii() or "/" in text)) else []

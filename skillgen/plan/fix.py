@@ -1,0 +1,102 @@
+"""`lint --fix`: regenerate the derived parts of a native plan. It only ever adds an edge or a mark."""
+
+import re
+
+from skillgen.plan.depends import BLOCK_START, Resolver, deps_blocks
+from skillgen.plan.fields import CRITICAL, NATIVE_CLAUSE, mask_code
+from skillgen.plan.layout import Layout
+from skillgen.plan.model import Plan
+from skillgen.plan.outline import join_lines, split_lines
+from skillgen.plan.reader import Reading, read
+from skillgen.plan.tree import read_tree
+from skillgen.rules import MAX_PARALLEL
+
+_FIXABLE = ("E013", "E014")
+
+
+def fix_plan(source: str, *, max_parallel: int = MAX_PARALLEL, depth: int = 0) -> str:
+    """The plan with its deps block, clauses, Wave headings and critical marks brought up to date.
+
+    A plan without a deps block, or with an error that needs a person, comes back unchanged.
+    """
+    reading = read(source, depth)
+    errors = {finding.code for finding in reading.findings if finding.is_error}
+    if not reading.plan or reading.plan.mode != "graph" or errors.difference(_FIXABLE):
+        return source
+    plan = reading.plan
+    for step in (_clauses, _headings, _block, _marks):
+        lines, ends = split_lines(plan.source)
+        edited = step(reading, plan, list(lines), max_parallel)
+        if edited == lines:
+            continue
+        if len(edited) != len(lines):
+            while not lines[-1] and edited[-2:] == ["", ""]:
+                edited.pop()
+            ends = [ends[0] or "\n"] * (len(edited) - 1) + [""]
+        # Moving a task can change what a range means; a step that alters the plan's sense is left out.
+        result = read(join_lines(source, edited, ends), depth)
+        unsafe = any(finding.is_error and finding.code not in _FIXABLE for finding in result.findings)
+        if result.plan and not unsafe and _sense(result.plan) == _sense(plan):
+            reading, plan = result, result.plan
+    return plan.source
+
+
+def _sense(plan: Plan) -> list[object]:
+    boxes = sorted((box for box in plan.boxes if box.kind != "check"), key=lambda box: box.id)
+    return [len(plan.boxes), *((b.id, b.done, b.title, b.files, b.verify, set(b.depends)) for b in boxes)]
+
+
+def _clauses(reading: Reading, plan: Plan, lines: list[str], cap: int) -> list[str]:
+    inline = read_tree(reading.outline)
+    resolver = Resolver(reading.outline, inline)
+    for node, written in zip(reading.nodes, inline, strict=True):
+        resolver.read_clauses(written)
+        if not (missing := ", ".join(name for target, name in node.depends.items() if target not in written.depends)):
+            continue
+        line, masked = lines[node.item.row], mask_code(reading.outline.folded[node.item.row])
+        if (clause := NATIVE_CLAUSE.search(masked)) and written.depends:
+            start = end = clause.start(1) + len(clause[1].rstrip())
+            words = f", {missing}"
+        elif clause and clause[1].strip().lower() in ("", "none", "无"):
+            (start, end), words = clause.span(1), f" {missing}"
+        else:
+            mark = CRITICAL.search(masked, node.item.column)
+            start = end = len(masked[: mark.start() if mark else None].rstrip())
+            words = f" (depends: {missing})"
+        lines[node.item.row] = line[:start] + words + line[end:]
+    return lines
+
+
+def _headings(reading: Reading, plan: Plan, lines: list[str], cap: int) -> list[str]:
+    return Layout(reading, plan, cap).arranged(lines)
+
+
+def _block(reading: Reading, plan: Plan, lines: list[str], cap: int) -> list[str]:
+    blocks = deps_blocks(reading.outline)
+    remarks: dict[str, list[str]] = {}
+    tails = []
+    for row in (row for rows in blocks for row in rows):
+        inside, _, tail = lines[row].partition("-->")
+        tails.append(tail.rstrip())
+        if "#" in inside:
+            key = re.split(r"[:#]", BLOCK_START.sub("", inside, 1), maxsplit=1)[0].strip()
+            remarks.setdefault(key, []).append(inside[inside.index("#") :].rstrip())
+    entries = [
+        " ".join([f"{node.id}: [{', '.join(node.depends.values())}]", *remarks.pop(node.id, [])])
+        for node in reading.nodes
+        if node.id == node.fields.id and (node.kind == "task" or node.depends)
+    ]
+    loose = [remark for same in remarks.values() for remark in same]
+    for rows in reversed(blocks):
+        block = ["<!-- deps:", *loose, *entries, "-->" + "".join(tails)]
+        lines[rows.start : rows.stop] = block if rows is blocks[0] else []
+    return lines
+
+
+def _marks(reading: Reading, plan: Plan, lines: list[str], cap: int) -> list[str]:
+    chain = set(plan.critical_path)
+    for node in reading.nodes:
+        if node.id in chain and not node.fields.critical:
+            line = lines[node.item.row]
+            lines[node.item.row] = f"{line.rstrip()} [critical]{line[len(line.rstrip()) :]}"
+    return lines

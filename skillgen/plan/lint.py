@@ -1,0 +1,61 @@
+"""Findings: the reader's errors, and warnings about a plan that runs but could mislead."""
+
+from collections.abc import Iterable, Iterator
+
+from skillgen.errors import nearest
+from skillgen.plan.layout import Layout
+from skillgen.plan.model import Finding, Plan
+from skillgen.plan.reader import read
+from skillgen.plan.specs import covered
+from skillgen.rules import CATEGORIES, MAX_PARALLEL
+
+
+def lint_plan(
+    content: str | bytes, *, requirements: Iterable[str] = (), max_parallel: int = MAX_PARALLEL, depth: int = 0
+) -> list[Finding]:
+    """Every finding, in line order. `requirements` are the names that the plan's tasks should cover."""
+    reading = read(content, depth)
+    plan, findings = reading.plan, reading.findings
+    if plan and not any(finding.is_error for finding in findings):
+        findings += _done_too_soon(plan)
+        findings += _thin_tasks(plan)
+        if misplaced := Layout(reading, plan, max_parallel).misplaced():
+            task, number = misplaced
+            message = f"stale Wave headings: {task.id} runs in Wave {number}; run lint --fix"
+            findings.append(Finding(task.item.row + 1, 1, "W010", message))
+        # A plain list has no way to say what it covers.
+        if plan.mode == "graph" or any(box.covers for box in plan.boxes):
+            findings += uncovered(plan, requirements)
+    return sorted(set(findings))
+
+
+def uncovered(plan: Plan, requirements: Iterable[str]) -> list[Finding]:
+    names = set(requirements)
+    return [
+        Finding(1, 1, "W030", f'no task covers the requirement "{name}"; add it to the `covers:` of a task')
+        for name in sorted(names - covered(plan.boxes, names))
+    ]
+
+
+def _done_too_soon(plan: Plan) -> Iterator[Finding]:
+    unfinished = {box.id for task in plan.open for box in (task, *plan.ancestors(task))}
+    for box in plan.boxes:
+        if not box.done:
+            continue
+        if waited := next((id for id in box.depends if id in unfinished), None):
+            message = f"{box.id} is ticked but depends on {waited}, which is open; untick it or drop the dependency"
+            yield Finding(box.line, 1, "W011", message)
+        elif box.id in unfinished:
+            yield Finding(box.line, 1, "W011", f"{box.id} is ticked but holds an open task; untick it")
+
+
+def _thin_tasks(plan: Plan) -> Iterator[Finding]:
+    for task in plan.open if plan.mode == "graph" else ():
+        if not task.files:
+            message = f"{task.id} names no files, so it runs alone; add `- files: path, folder/`"
+            yield Finding(task.line, 1, "W020", message)
+        if not task.verify:
+            message = f"{task.id} has no command to check it; add `- verify:` and one command in backticks"
+            yield Finding(task.line, 1, "W021", message)
+        if task.category and task.category not in CATEGORIES and (hint := nearest(task.category, CATEGORIES)):
+            yield Finding(task.line, 1, "W022", f"{task.category} is not one of OMO's categories{hint}; correct it")

@@ -1,0 +1,110 @@
+"""What a plan is once it has been read."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from skillgen.errors import SkillgenError
+
+Kind = Literal["task", "group", "check"]
+
+
+@dataclass(frozen=True, order=True)
+class Finding:
+    """One lint result. Codes that start with E make a plan unsafe to run; W is a warning."""
+
+    line: int
+    column: int
+    code: str
+    message: str
+
+    @property
+    def is_error(self) -> bool:
+        return self.code.startswith("E")
+
+    def show(self, path: str) -> str:
+        return f"{path}:{self.line}:{self.column}: {self.code} {self.message}"
+
+
+class PlanError(SkillgenError):
+    """A plan that is unsafe to run."""
+
+    def __init__(self, path: str, findings: list[Finding]) -> None:
+        shown = [finding.show(path) for finding in findings[:20]]
+        super().__init__("\n".join(shown + [f"and {len(findings) - 20} more"] * (len(findings) > 20)))
+        self.findings = [(path, finding) for finding in findings]
+
+
+@dataclass(frozen=True)
+class Box:
+    """One checkbox. `text` is its own list item, without the boxes nested in it."""
+
+    id: str
+    line: int
+    kind: Kind
+    done: bool
+    title: str
+    text: str
+    parent: str | None
+    depends: tuple[str, ...]
+    files: tuple[str, ...]
+    verify: str | None
+    covers: tuple[str, ...]
+    category: str | None
+    critical: bool
+    batch: int | None  # Tasks that share a batch are one section's run of one-at-a-time tasks.
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`needs` maps each node to the nodes before it, and lists them in a runnable order.
+
+    A node is a task id or a junction, which stands for many tasks so that edges stay few.
+    """
+
+    source: str
+    mode: Literal["graph", "ordered"]
+    boxes: tuple[Box, ...]
+    needs: Mapping[str, tuple[str, ...]]
+    critical_path: tuple[str, ...]
+
+    @cached_property
+    def by_id(self) -> dict[str, Box]:
+        return {box.id: box for box in self.boxes}
+
+    @cached_property
+    def tasks(self) -> dict[str, Box]:
+        return {box.id: box for box in self.boxes if box.kind == "task"}
+
+    @cached_property
+    def open(self) -> list[Box]:
+        return [task for task in self.tasks.values() if not task.done]
+
+    def ancestors(self, box: Box) -> Iterator[Box]:
+        while box.parent is not None:
+            box = self.by_id[box.parent]
+            yield box
+
+    def ticked_with(self, ids: Collection[str]) -> dict[str, list[str]]:
+        """Every box that finishing these tasks ticks, each with those of the tasks that it rests on."""
+        ids = set(ids)
+        unfinished = {group.id for task in self.open if task.id not in ids for group in self.ancestors(task)}
+        ticked: dict[str, list[str]] = {}
+        for task in self.tasks.values():
+            if task.id in ids:
+                for box in (task, *self.ancestors(task)):
+                    if box.id not in unfinished:
+                        ticked.setdefault(box.id, []).append(task.id)
+        for box in self.boxes:
+            if box.kind == "check" and box.parent in ticked:
+                ticked[box.id] = ticked[box.parent]
+        return ticked
+
+    def reopened_with(self, ids: Collection[str]) -> set[str]:
+        """Every box that reopening these tasks unticks."""
+        boxes = {box.id for id in ids if id in self.by_id for box in (self.by_id[id], *self.ancestors(self.by_id[id]))}
+        for box in self.boxes:
+            if box.kind == "check" and box.parent in boxes:
+                boxes.add(box.id)
+        return boxes

@@ -1,0 +1,132 @@
+"""The paths, folders and globs of a task: what they own, and when two may collide."""
+
+import posixpath
+import re
+import unicodedata
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from typing import NamedTuple
+
+LOCK_FILES = {
+    "package.json": ("package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml", "bun.lock", "bun.lockb"),
+    "pyproject.toml": ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml"),
+    "pipfile": ("Pipfile.lock",),
+    "cargo.toml": ("Cargo.lock",),
+    "go.mod": ("go.sum",),
+    "gemfile": ("Gemfile.lock",),
+    "composer.json": ("composer.lock",),
+    "mix.exs": ("mix.lock",),
+    "pubspec.yaml": ("pubspec.lock",),
+    "deno.json": ("deno.lock",),
+}
+# A whole folder name in brackets, as in app/[id]/page.tsx, is a name and not a character class.
+_WILDCARD = re.compile(r"[*?]|\{[^{}]*+\}|(?<=[^/])\[[^\[\]/]*+\]|\[[^\[\]/]*+\](?!/)")
+_FILE_NAME = re.compile(r"[^/]\.[a-z][a-z0-9]*\Z")
+
+
+def normalise(path: str) -> str:
+    """Forward slashes, no `./` and no `:line` suffix. A trailing slash stays."""
+    path = re.sub(r":\d{1,9}(?:[-:]\d{1,9})?\Z", "", path.replace("\\_\\_", "__").replace("\\", "/"))
+    return posixpath.normpath(path) + "/" * (path.endswith("/") and path != "/")
+
+
+def is_forbidden(path: str, depth: int = 0) -> bool:
+    """Whether a path leaves a repository whose top is `depth` folders up, or enters .git."""
+    parts = path.casefold().split("/")
+    return bool(re.match(r"/|~(?:/|$)|[a-zA-Z]:/", path)) or parts.count("..") > depth or ".git" in parts
+
+
+def is_file(pattern: str) -> bool:
+    """Whether a pattern plainly names one file."""
+    return not _WILDCARD.search(pattern) and bool(_FILE_NAME.search(pattern.casefold()))
+
+
+def with_lock_files(patterns: Iterable[str]) -> list[str]:
+    result = []
+    for pattern in patterns:
+        folder, name = posixpath.split(pattern)
+        result += [pattern, *(posixpath.join(folder, lock) for lock in LOCK_FILES.get(name.casefold(), ()))]
+    return result
+
+
+def _key(path: str) -> str:
+    return unicodedata.normalize("NFC", path).casefold()
+
+
+@lru_cache(maxsize=4096)
+def _spellings(pattern: str) -> tuple[str, ...]:
+    """A pattern as fnmatch patterns: braces multiplied out, and `**/` also standing for no folder."""
+    spellings = [_key(pattern).rstrip("/")]
+    for _ in range(4):
+        braces = [(each, re.search(r"\{([^{}]*+)\}", each)) for each in spellings[:64]]
+        spellings = [
+            each.replace(brace[0], choice.strip(), 1) if brace else each
+            for each, brace in braces
+            for choice in (brace[1].split(",") if brace else [""])
+        ]
+    return tuple({form for each in spellings for form in (each, each.replace("**/", ""))})
+
+
+def owns(patterns: Iterable[str], path: str) -> bool:
+    """Whether any pattern names `path` or a folder above it. As in git, `*` also crosses folders."""
+    key = _key(path)
+    for pattern in patterns:
+        if (key + "/").startswith(_key(pattern).rstrip("/") + "/") or (pattern in (".", "./") and key[:3] != "../"):
+            return True
+        if _WILDCARD.search(pattern) and any(
+            fnmatchcase(key, form) or fnmatchcase(key, form + "/*") for form in _spellings(pattern)
+        ):
+            return True
+    return False
+
+
+class Footprint(NamedTuple):
+    """How every path that a pattern can own starts and ends."""
+
+    start: str
+    end: str
+    literal: bool
+
+    def overlaps(self, other: "Footprint") -> bool:
+        outer, inner = (self, other) if len(self.start) <= len(other.start) else (other, self)
+        if not inner.start.startswith(outer.start):
+            return False
+        return outer.literal or inner.end.endswith(outer.end) or outer.end.endswith(inner.end)
+
+
+def footprint(pattern: str) -> Footprint:
+    key = _key(pattern)
+    pieces = _WILDCARD.split(key)
+    end = pieces[-1].lstrip("/") if _FILE_NAME.search(key) else ""
+    if len(pieces) > 1:
+        return Footprint(pieces[0], end, False)
+    return Footprint("" if key in (".", "./") else key.rstrip("/") + "/", end, True)
+
+
+class Occupied:
+    """The footprints in one wave, indexed so that a plain path is looked up and not searched for."""
+
+    def __init__(self) -> None:
+        self.owner: dict[Footprint, str] = {}
+        self._globs: list[Footprint] = []
+        self._at: dict[str, Footprint] = {}
+        self._below: dict[str, Footprint] = {}
+
+    def add(self, print_: Footprint, task: str) -> None:
+        self.owner[print_] = task
+        if print_.literal:
+            self._at[print_.start] = print_
+            self._below.update(dict.fromkeys(_folders(print_.start), print_))
+        else:
+            self._globs.append(print_)
+
+    def clash(self, print_: Footprint) -> Footprint | None:
+        if not print_.literal:
+            return next(filter(print_.overlaps, self.owner), None)
+        above = (self._at[folder] for folder in _folders(print_.start) if folder in self._at)
+        return self._below.get(print_.start) or next(above, None) or next(filter(print_.overlaps, self._globs), None)
+
+
+def _folders(start: str) -> list[str]:
+    return ["", *(start[: slash.end()] for slash in re.finditer("/", start[:4096]))]

@@ -1,0 +1,68 @@
+"""Checkboxes as a tree: unique ids, and which are tasks, groups and checks."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+
+from skillgen.plan.fields import Fields, read_fields
+from skillgen.plan.model import Kind
+from skillgen.plan.outline import Item, Outline, fold
+
+
+@dataclass(eq=False)
+class Node:
+    """A box while it is being read."""
+
+    item: Item
+    fields: Fields
+    parent: "Node | None" = None
+    id: str = ""
+    kind: Kind = "task"
+    depends: dict[str, str] = field(default_factory=dict)  # Each graph node that it waits for, as it was named.
+    states: bool = False  # Whether it says, in full, what it depends on.
+    vague: bool = False
+
+    @property
+    def lineage(self) -> list["Node"]:
+        """Itself, then its ancestors."""
+        nodes = [self]
+        while nodes[-1].parent:
+            nodes.append(nodes[-1].parent)
+        return nodes
+
+
+def shape(id: str) -> str:
+    """The letters before an id's number: "t" for T004, nothing for 1.2."""
+    return re.split(r"\d", id, maxsplit=1)[0].casefold()
+
+
+def read_tree(outline: Outline) -> list[Node]:
+    nodes = {item.row: Node(item, read_fields(outline, item)) for item in outline.items}
+    shapes = {shape(node.fields.id) for node in nodes.values() if not node.item.parent} - {""}
+    latest: dict[str, Node] = {}
+    for node in nodes.values():
+        fields = node.fields
+        if node.item.parent:
+            node.parent = nodes[node.item.parent.row]
+            if fields.id and not fields.sure_id and shape(fields.id) not in shapes:  # "UTF-8 is kept", "30 tests pass"
+                fields.id, fields.title = "", f"{fields.id} {fields.title}"
+            if not fields.id:
+                node.kind = "check"
+        elif "." in fields.id:
+            node.parent = latest.get(fields.id.rpartition(".")[0].casefold())
+        if fields.id:
+            latest[fields.id.casefold()] = node
+            for ancestor in node.lineage[1:]:
+                ancestor.kind = "group"
+    _name(list(nodes.values()))
+    return list(nodes.values())
+
+
+def _name(nodes: list[Node]) -> None:
+    """A box without an id is named after its first words, so that the name survives edits around it."""
+    seen: Counter[str] = Counter()
+    for node in sorted(nodes, key=lambda node: not node.fields.id):
+        words = re.findall(r"[^\W_]+", fold(node.fields.title[:200]).casefold())
+        name = node.fields.id or "-".join(words[:3])[:24].strip("-") or "task"
+        seen[name.casefold()] += 1
+        node.id = name if seen[name.casefold()] == 1 else f"{name}~{seen[name.casefold()]}"

@@ -1,0 +1,65 @@
+"""The fixed rules of the workflow. Skills, briefs and the helper all take them from here."""
+
+from typing import Literal, NamedTuple
+
+Tier = Literal["trivial", "light", "full"]
+
+MAX_PARALLEL = 8
+MAX_PLAN_BYTES = 2 * 1024 * 1024
+MAX_TASKS = 10_000
+MAX_EDGES = 200_000
+MAX_DEPTH = 40
+MAX_SKILL_BYTES = 6_000
+
+SKILLS = ("explore", "brainstorm", "propose", "apply", "archive")
+PHASES = ("brainstorm", "propose", "apply")
+
+PLAN = "tasks.md"
+BRIEF = "design-brief.md"
+RECORD = "skillgen-record.jsonl"
+BRIEF_SECTIONS = ("Architecture", "Data flow", "Error handling", "Testing")
+INSTALL_OPENSPEC = "npm install -g @fission-ai/openspec"
+
+
+class Role(NamedTuple):
+    gate: str  # The gate that this role judges; a worker judges none.
+    tiers: tuple[Tier, ...]  # The tiers in which it is used.
+    route: tuple[str, str]  # How OMO reaches it by default.
+
+
+ROLES = {
+    "worker": Role("", ("trivial", "light", "full"), ("category", "unspecified-high")),
+    "analyst": Role("requirements", ("full",), ("subagent_type", "metis")),
+    "plan-reviewer": Role("plan", ("light", "full"), ("subagent_type", "momus")),
+    "spec-reviewer": Role("spec", ("light", "full"), ("subagent_type", "oracle")),
+    "quality-reviewer": Role("quality", ("light", "full"), ("subagent_type", "oracle")),
+    "tester": Role("behaviour", ("full",), ("category", "unspecified-high")),
+    "verifier": Role("final", ("light", "full"), ("subagent_type", "oracle")),
+}
+CATEGORIES = ("quick", "unspecified-low", "unspecified-high", "ultrabrain", "visual-engineering", "artistry", "writing")
+
+WORKER_OUTCOMES = {
+    "done": "all of it is finished",
+    "blocked": "you could not finish; say what stopped you",
+    "spec-problem": "the spec or a test case is wrong, or they conflict",
+    "needs-user": "only a person can do it",
+}
+JUDGE_OUTCOMES = {
+    "pass": "no P1 finding",
+    "fail": "at least one P1 finding",
+    "spec-problem": "the spec or a test case is itself wrong, or the evidence conflicts or is too weak to judge",
+}
+LOST = "lost"
+PRIORITIES = {
+    "P1": "must be put right before going on",
+    "P2": "worth putting right later",
+    "P3": "minor",
+}
+
+PROTOCOL = (
+    "Change only what you are sure of; otherwise stop and report.",
+    "Finish completely or report blocked: no placeholder, no silenced check.",
+    "Run diagnostics on each file that you change.",
+    "Read the real code; never guess an API.",
+    "Test first: red, green, refactor.",
+)
