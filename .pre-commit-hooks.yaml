@@ -1,0 +1,14 @@
+- id: skillgen-lint
+  name: skillgen lint
+  description: Check the tasks.md of each active change.
+  entry: skillgen lint
+  language: python
+  files: (^|/)openspec/changes/[^/]+/tasks\.md$
+  require_serial: true
+- id: skillgen-check
+  name: skillgen build --check
+  description: Fail when the skills no longer match skillgen.yaml and the overrides.
+  entry: skillgen build --check
+  language: python
+  files: (^|/)(skillgen\.yaml$|\.opencode/(skills|agents)/)|\.md\.j2$
+  pass_filenames: false

@@ -1,0 +1,3 @@
+from skillgen.cli import main
+
+main()

@@ -1,0 +1,69 @@
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from skillgen import vendored
+from skillgen.cli.output import count, finish, json_option
+from skillgen.config import Config, load_config
+from skillgen.detect import detect_checks
+from skillgen.errors import SkillgenError
+from skillgen.files import write_atomic
+from skillgen.project import CONFIG, find_project, shown
+
+if TYPE_CHECKING:
+    from skillgen.pack.build import Update
+
+
+@click.command("init")
+@json_option
+def init_command(as_json: bool) -> None:
+    """Write a commented skillgen.yaml."""
+    from skillgen.templating import Templates
+
+    project = find_project()
+    path = project.home / CONFIG
+    if path.exists():
+        raise SkillgenError(f"{shown(path)} already exists; edit it, or move it away first")
+    checks = detect_checks(project.root)
+    write_atomic(path, Templates(Config(), "skillgen").render("skillgen.yaml.j2", checks=checks))
+    found = f"checks: {', '.join(checks)}" if checks else "No test command was evident: set `checks` in it."
+    message = f"Wrote {shown(path)}. {found}\nNext: skillgen build"
+    finish(as_json, {"message": message}, [message], "ok")
+
+
+@click.command("build")
+@click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help="Default: .opencode/skills in the project.")
+@click.option("--check", is_flag=True, help="Write nothing; fail with a diff if the pack is out of date.")
+@click.option("--vendor/--no-vendor", default=None, help="Put the helper in the pack. Later builds remember.")
+@click.option("--force", is_flag=True, help="Replace files that were written or edited by hand.")
+@json_option
+def build_command(out: Path | None, check: bool, vendor: bool | None, force: bool, as_json: bool) -> None:
+    """Render the five skills."""
+    if vendored.pack_folder():
+        raise SkillgenError(f"the vendored helper cannot build; {vendored.REBUILD}")
+    from skillgen.pack.build import build_pack
+
+    updates = build_pack(out=out, vendor=vendor, force=force, check=check)
+    drift = check and bool(updates)
+    data = {"ok": not drift, "files": [shown(update.path) for update in updates]}
+    if drift:
+        flags = f" --out {out}" * bool(out) + " --vendor" * bool(vendor)
+        by_hand = " (move hand edits into an override first, and add --force)" * any(each.by_hand for each in updates)
+        lines = [*(line for update in updates for line in _diff(update)), f"Next: skillgen build{flags}{by_hand}"]
+        finish(as_json, data, lines, f"drift in {count(len(updates), 'file')}", code=1)
+    lines = [f"{'removed' if update.new is None else 'wrote'} {shown(update.path)}" for update in updates]
+    if updates:
+        lines.append(f"Next: start OpenCode and run /{load_config().prefix}-explore, -brainstorm or -propose")
+    finish(as_json, data, lines, "ok" if updates else "up to date")
+
+
+def _diff(update: "Update") -> Iterator[str]:
+    from difflib import unified_diff
+
+    name = shown(update.path)
+    if update.path.suffix == ".pyz" or update.old is None:
+        return iter([f"{name} {'is missing' if update.old is None else 'differs'}"])
+    old, new = ((content or b"").decode(errors="replace").splitlines() for content in (update.old, update.new))
+    return unified_diff(old, new, name, f"{name} (built)", lineterm="")

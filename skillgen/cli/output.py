@@ -1,0 +1,32 @@
+"""How every command ends: one JSON object, or short text with a status line."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Mapping
+from typing import NoReturn, TextIO
+
+import click
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def finish(
+    as_json: bool,
+    data: Mapping[str, object],
+    lines: Iterable[str],
+    status: str,
+    *,
+    code: int = 0,
+    stream: TextIO | None = None,
+) -> NoReturn:
+    if as_json:
+        print(json.dumps(data, indent=2, ensure_ascii=False))
+    else:
+        print(_CONTROL.sub("?", "\n".join([*lines, f"status: {status}"])), file=stream)
+    sys.exit(code)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"

@@ -1,0 +1,123 @@
+"""The project's settings, with their defaults."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from skillgen import vendored
+from skillgen.errors import SkillgenError
+from skillgen.files import digest
+from skillgen.project import CONFIG, MANIFEST, PACK, find_project, shown
+from skillgen.rules import CATEGORIES, MAX_PARALLEL, ROLES, Tier
+
+MAX_CONFIG_BYTES = 64 * 1024
+MANIFEST_FORMAT = 1
+
+
+class Tiers(NamedTuple):
+    trivial: int = 3
+    light: int = 6
+
+
+class Caps(NamedTuple):
+    attempts: int = 2
+    blocked: int = 3
+    rounds: int = 3
+    command_seconds: int = 900
+
+
+class Commits(NamedTuple):
+    wave: str = "feat({change}): complete Wave {wave} ({tasks})"
+    other: str = "chore({change}): {what}"
+
+
+@dataclass(frozen=True)
+class Config:
+    """The keys of skillgen.yaml. `home` is the folder that it is in."""
+
+    host: str = "omo"
+    prefix: str = "skillgen"
+    language: str | None = None
+    checks: Sequence[str] | None = None
+    max_parallel: int = MAX_PARALLEL
+    confirm: str = "start"
+    tiers: Tiers = field(default_factory=Tiers)
+    caps: Caps = field(default_factory=Caps)
+    commits: Commits = field(default_factory=Commits)
+    test_files: Sequence[str] = (
+        *("test", "tests", "**/test/*", "**/tests/*", "**/__tests__/*", "spec/*"),
+        *("**/test_*", "*_test.*", "*.test.*", "*_spec.*", "*.spec.*", "**/conftest.py"),
+    )
+    rules: Sequence[str] = ()
+    start: str | None = None
+    roles: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    overrides: str | None = None
+    home: Path = Path()
+
+    def tier(self, tasks: int) -> Tier:
+        return "trivial" if tasks <= self.tiers.trivial else "light" if tasks <= self.tiers.light else "full"
+
+    def route(self, role: str, category: str | None = None) -> tuple[str, str]:
+        """The argument of the host's `task` tool that reaches a role, and its value."""
+        chosen = self.roles.get(role, {})
+        if self.host == "omo" and category in CATEGORIES:
+            return "category", str(category)
+        if "model" in chosen:
+            return "subagent_type", f"{self.prefix}-{role}"
+        if "agent" in chosen:
+            return "subagent_type", chosen["agent"]
+        if self.host != "omo":
+            return "subagent_type", "general"
+        return ("category", chosen["category"]) if "category" in chosen else ROLES[role].route
+
+
+def load_config(folder: Path | str = ".") -> Config:
+    """The settings of the project that holds `folder`; the defaults if it has no skillgen.yaml."""
+    home = find_project(Path(folder)).home
+    return make_config(read_settings(home), home)
+
+
+def make_config(settings: Mapping[str, Any], home: Path) -> Config:
+    groups = {"tiers": Tiers, "caps": Caps, "commits": Commits}
+    values: dict[str, Any] = {key: groups[key](**value) if key in groups else value for key, value in settings.items()}
+    return Config(**values, home=home)
+
+
+def config_source(home: Path) -> str:
+    path = home / CONFIG
+    if not path.exists():
+        return ""
+    if path.stat().st_size > MAX_CONFIG_BYTES:
+        raise SkillgenError(f"{shown(path)}:1: larger than {MAX_CONFIG_BYTES // 1024} KB; shorten it")
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise SkillgenError(f"{shown(path)}:1: not UTF-8 text; save the file as UTF-8") from None
+
+
+def read_settings(home: Path) -> dict[str, Any]:
+    """The keys that the user set. Validation is slow to load, so what `build` recorded is used while it is current."""
+    source = config_source(home)
+    if not source:
+        return {}
+    manifest = read_manifest(vendored.pack_folder() or home / PACK)
+    if manifest.get("config_digest") == digest(source):
+        return dict(manifest["config"])
+    if vendored.pack_folder():
+        raise SkillgenError(f"{CONFIG} has changed since the pack was built; {vendored.REBUILD}")
+    from skillgen.settings import parse_settings
+
+    return parse_settings(source, shown(home / CONFIG))
+
+
+def read_manifest(pack: Path) -> dict[str, Any]:
+    """What the last build recorded. A missing or damaged manifest vouches for nothing."""
+    try:
+        manifest = dict(json.loads((pack / MANIFEST).read_bytes()))
+    except (FileNotFoundError, NotADirectoryError, ValueError, TypeError):
+        return {}
+    if manifest.get("format", MANIFEST_FORMAT) != MANIFEST_FORMAT:
+        raise SkillgenError(f"{shown(pack / MANIFEST)} was written by a newer skillgen; upgrade skillgen")
+    return manifest

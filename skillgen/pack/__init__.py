@@ -1,0 +1,1 @@
+"""Config and templates to the files of the pack."""

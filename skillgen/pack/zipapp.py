@@ -1,0 +1,59 @@
+"""The vendored helper: skillgen and the pure-Python libraries that it runs on, as one repeatable zip."""
+
+import io
+import re
+import zipfile
+from importlib.metadata import distribution
+from importlib.util import find_spec
+from pathlib import Path
+
+from skillgen.errors import SkillgenError
+from skillgen.files import resource
+
+_LIBRARIES = {
+    "click": "click",
+    "jinja2": "jinja2",
+    "markdown-it-py": "markdown_it",
+    "markupsafe": "markupsafe",
+    "mdurl": "mdurl",
+}
+
+
+def make_zipapp(present: bytes | None) -> bytes:
+    """The zip. A `present` one with the same skillgen is kept, so teammates' library versions cause no drift."""
+    package = Path(__file__).parent.parent
+    own = {"__main__.py": resource("templates/zipapp_main.py").encode()}
+    own |= _files(package, "*.py", "skillgen") | _files(package / "templates", "*.j2", "skillgen/templates")
+    own = {name: content for name, content in own.items() if name != "skillgen/templates/zipapp_main.py"}
+    if present:
+        with zipfile.ZipFile(io.BytesIO(present)) as old:
+            if own == {name: old.read(name) for name in old.namelist() if name.startswith(("skillgen/", "__main__"))}:
+                return present
+
+    members = own | _licences("opsx-skillgen")
+    for name, module in _LIBRARIES.items():
+        spec = find_spec(module)
+        if not spec or not spec.origin:
+            raise SkillgenError(f"{name} is not installed; reinstall skillgen")
+        members |= _files(Path(spec.origin).parent, "*.py", module) | _licences(name)
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in sorted(members.items()):
+            entry = zipfile.ZipInfo(name)
+            entry.create_system, entry.external_attr = 3, 0o100644 << 16
+            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()
+
+
+def _files(folder: Path, pattern: str, prefix: str) -> dict[str, bytes]:
+    return {
+        f"{prefix}/{path.relative_to(folder).as_posix()}": path.read_bytes().replace(b"\r\n", b"\n")
+        for path in folder.rglob(pattern)
+    }
+
+
+def _licences(name: str) -> dict[str, bytes]:
+    files = [file for file in distribution(name).files or () if re.match(r"LICEN[CS]E|COPYING", file.name)]
+    if not files:
+        raise SkillgenError(f"the installed {name} has no licence file to vendor with it; reinstall it with pip")
+    return {f"licences/{name}/{file.name}": file.read_binary() for file in files}
