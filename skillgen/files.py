@@ -17,6 +17,11 @@ def digest(*parts: object) -> str:
     return sha256("\0".join(map(str, parts)).encode(errors="surrogatepass")).hexdigest()[:16]
 
 
+def content_mark(content: bytes | None) -> str | None:
+    """A digest that ignores line ends, since git may check text out with either."""
+    return None if content is None else digest(content.replace(b"\r\n", b"\n").decode("latin-1"))
+
+
 def write_atomic(path: Path, content: str | bytes) -> None:
     """Replace a file whole or not at all. It keeps its mode, and a link keeps pointing at it."""
     path = path.resolve()

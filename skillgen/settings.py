@@ -49,7 +49,7 @@ def parse_settings(source: str, path: str) -> dict[str, Any]:
             return [value(child, rule["items"], (*where, index)) for index, child in enumerate(node.value)]
         if rule["type"] == "string" and isinstance(node, yaml.ScalarNode):
             return node.value.strip().lower() if "enum" in rule else node.value.strip()
-        if rule["type"] == "integer" and re.fullmatch(r"-?\d{1,9}", str(node.value if node.id == "scalar" else "")):
+        if rule["type"] == "integer" and isinstance(node.value, str) and re.fullmatch(r"-?\d{1,9}", node.value):
             return int(node.value)
         raise refuse(where, f"must be {_SHAPES[rule['type']]}")
 
@@ -61,7 +61,9 @@ def parse_settings(source: str, path: str) -> dict[str, Any]:
             fix = f"use one of {', '.join(rule['enum'])}{nearest(str(error.instance), rule['enum'])}"
         else:
             fix = error.message if error.validator in ("minimum", "maximum") else rule.get("description", error.message)
-        raise refuse(tuple(error.absolute_path), f"cannot be {json.dumps(error.instance, ensure_ascii=False)[:80]}: {fix}")
+        raise refuse(
+            tuple(error.absolute_path), f"cannot be {json.dumps(error.instance, ensure_ascii=False)[:80]}: {fix}"
+        )
     for role, choice in settings.get("roles", {}).items():
         if "category" in choice and settings.get("host") == "opencode":
             raise refuse(("roles", role, "category"), "needs OMO; with host: opencode, name an agent or a model")

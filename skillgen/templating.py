@@ -17,7 +17,9 @@ from skillgen.files import resource
 from skillgen.project import CONFIG, shown
 
 SUFFIX = ".md.j2"
-TEMPLATES = {f"{name}{SUFFIX}": "skills" for name in rules.SKILLS} | {f"{name}{SUFFIX}": "briefs" for name in rules.ROLES}
+TEMPLATES = {f"{name}{SUFFIX}": "skills" for name in rules.SKILLS} | {
+    f"{name}{SUFFIX}": "briefs" for name in rules.ROLES
+}
 
 
 class Templates:
@@ -53,7 +55,9 @@ class Templates:
             unknown = meta.find_undeclared_variables(tree) - known
             for node in tree.find_all(nodes.Name):
                 if node.name in unknown:
-                    raise jinja2.TemplateSyntaxError(f"{node.name} is undefined{nearest(node.name, known)}", node.lineno)
+                    raise jinja2.TemplateSyntaxError(
+                        f"{node.name} is undefined{nearest(node.name, known)}", node.lineno
+                    )
 
     @contextmanager
     def _blaming(self, file: str) -> Iterator[None]:
@@ -71,7 +75,9 @@ class Templates:
             try:
                 return None if ".." in name else (resource(f"templates/{name}"), name, None)
             except OSError:
-                raise SkillgenError(f"an override names the template {name}, which does not exist; remove that") from None
+                raise SkillgenError(
+                    f"an override names the template {name}, which does not exist; remove that"
+                ) from None
         source = self.overrides[name].read_text(encoding="utf-8-sig")
         known = sorted({block.name for tree in self._lineage(_bundled(name)) for block in tree.find_all(nodes.Block)})
         for node in self.environment.parse(source).body:
@@ -79,9 +85,13 @@ class Templates:
             if isinstance(node, nodes.Block) and node.name not in known:
                 hint = nearest(node.name, known)
                 raise SkillgenError(f"{where}: no block is named {node.name}{hint}; use one of {', '.join(known)}")
-            blank = isinstance(node, nodes.Output) and not any(getattr(part, "data", "?").strip() for part in node.nodes)
+            blank = isinstance(node, nodes.Output) and not any(
+                getattr(part, "data", "?").strip() for part in node.nodes
+            )
             if not blank and not isinstance(node, nodes.Block):
-                raise SkillgenError(f"{where}: only blocks count in an override; move this into one of {', '.join(known)}")
+                raise SkillgenError(
+                    f"{where}: only blocks count in an override; move this into one of {', '.join(known)}"
+                )
         return f'{{% extends "{_bundled(name)}" %}}{source}', name, None
 
     def _lineage(self, name: str) -> Iterator[nodes.Template]:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from skillgen import vendored
-from skillgen.cli.output import count, finish, json_option
+from skillgen.cli.output import count, finish, json_option, reply
 from skillgen.config import Config, load_config
 from skillgen.detect import detect_checks
 from skillgen.errors import SkillgenError
@@ -30,7 +30,7 @@ def init_command(as_json: bool) -> None:
     write_atomic(path, Templates(Config(), "skillgen").render("skillgen.yaml.j2", checks=checks))
     found = f"checks: {', '.join(checks)}" if checks else "No test command was evident: set `checks` in it."
     message = f"Wrote {shown(path)}. {found}\nNext: skillgen build"
-    finish(as_json, {"message": message}, [message], "ok")
+    reply(as_json, message)
 
 
 @click.command("build")

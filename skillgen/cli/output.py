@@ -30,3 +30,7 @@ def finish(
 
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def reply(as_json: bool, message: str, ok: bool = True) -> NoReturn:
+    finish(as_json, {"ok": ok, "message": message}, [message], "ok" if ok else "refused", code=int(not ok))

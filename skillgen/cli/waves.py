@@ -15,7 +15,9 @@ _KEYS = ("id", "line", "kind", "done", "title", "depends", "files", "verify", "c
 @click.command("waves")
 @click.argument("plan_name", metavar="PLAN")
 @json_option
-@click.option("--format", "form", type=click.Choice(["text", "mermaid"]), default="text", help="Mermaid draws the graph.")
+@click.option(
+    "--format", "form", type=click.Choice(["text", "mermaid"]), default="text", help="Mermaid draws the graph."
+)
 def waves_command(plan_name: str, as_json: bool, form: str) -> None:
     """Show the schedule of a plan's open tasks.
 

@@ -4,13 +4,12 @@ import json
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from hashlib import sha256
 from pathlib import Path
 
 from skillgen import vendored
 from skillgen.config import MANIFEST_FORMAT, config_source, make_config, read_manifest
 from skillgen.errors import SkillgenError
-from skillgen.files import digest, draft_of
+from skillgen.files import content_mark, digest, draft_of
 from skillgen.pack.render import render_pack
 from skillgen.project import CONFIG, MANIFEST, PACK, find_project, shown
 from skillgen.settings import parse_settings
@@ -50,8 +49,10 @@ def build_pack(
     for name in [*sorted(recorded.keys() - files.keys()), *files]:
         path = pack.parent / name.removeprefix("../") if name.startswith("../") else pack / name
         old, new = path.read_bytes() if path.is_file() else None, files.get(name)
-        if _mark(old) != _mark(new):
-            updates.append(Update(path, old, new, name != MANIFEST and _mark(old) not in (None, recorded.get(name))))
+        if content_mark(old) != content_mark(new):
+            updates.append(
+                Update(path, old, new, name != MANIFEST and content_mark(old) not in (None, recorded.get(name)))
+            )
     edited = [f"{shown(update.path)}:1: written or edited by hand" for update in updates if update.by_hand]
     if edited and not (check or force):
         advice = f"move the edits into an override (`overrides` in {CONFIG}), then build with --force"
@@ -59,11 +60,6 @@ def build_pack(
     if not check:
         _write(updates, pack.parent)
     return updates
-
-
-def _mark(content: bytes | None) -> str | None:
-    """git may check text out with either line end."""
-    return None if content is None else sha256(content.replace(b"\r\n", b"\n")).hexdigest()
 
 
 def _make(home: Path, pack: Path, vendor: bool, recorded: dict[str, str], force: bool) -> dict[str, bytes]:
@@ -77,13 +73,13 @@ def _make(home: Path, pack: Path, vendor: bool, recorded: dict[str, str], force:
         from skillgen.pack.zipapp import make_zipapp
 
         present = (pack / archive).read_bytes() if (pack / archive).is_file() and not force else None
-        files[archive] = make_zipapp(present if present and _mark(present) == recorded.get(archive) else None)
+        files[archive] = make_zipapp(present if present and content_mark(present) == recorded.get(archive) else None)
     manifest = {
         "format": MANIFEST_FORMAT,
         "vendored": vendor,
         "config_digest": digest(source),
         "config": settings,
-        "files": {name: _mark(content) for name, content in files.items()},
+        "files": {name: content_mark(content) for name, content in files.items()},
     }
     return files | {MANIFEST: (json.dumps(manifest, indent=2, ensure_ascii=False) + "\n").encode()}
 

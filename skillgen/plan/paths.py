@@ -9,7 +9,14 @@ from functools import lru_cache
 from typing import NamedTuple
 
 LOCK_FILES = {
-    "package.json": ("package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml", "bun.lock", "bun.lockb"),
+    "package.json": (
+        "package-lock.json",
+        "npm-shrinkwrap.json",
+        "yarn.lock",
+        "pnpm-lock.yaml",
+        "bun.lock",
+        "bun.lockb",
+    ),
     "pyproject.toml": ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml"),
     "pipfile": ("Pipfile.lock",),
     "cargo.toml": ("Cargo.lock",),

@@ -114,7 +114,9 @@ def _cycle(nodes: list[Node]) -> Finding:
     start = min(range(len(nodes)), key=lambda index: nodes[index].item.row)
     ids = [node.id for node in nodes[start:] + nodes[: start + 1]]
     shown = ids if len(ids) < 30 else [*ids[:20], "...", *ids[-3:]]
-    return Finding(nodes[start].item.row + 1, 1, "E010", f"cycle: {' -> '.join(shown)}; remove one of these dependencies")
+    return Finding(
+        nodes[start].item.row + 1, 1, "E010", f"cycle: {' -> '.join(shown)}; remove one of these dependencies"
+    )
 
 
 def _box(node: Node, outline: Outline, on_chain: bool, batch: int | None) -> Box:

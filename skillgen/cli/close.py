@@ -1,0 +1,26 @@
+"""The commands that take waves back or close a change."""
+
+import click
+
+from skillgen.cli.output import json_option, reply
+from skillgen.run.archive import archive
+from skillgen.run.change import Change
+from skillgen.run.rollback import rollback
+
+
+@click.command("rollback")
+@click.argument("name", metavar="CHANGE")
+@click.option("--to", "keep", type=click.IntRange(0), metavar="N", help="The last wave to keep; 0 keeps none.")
+@json_option
+def rollback_command(name: str, keep: int | None, as_json: bool) -> None:
+    """Reverse the last wave, or all after --to, by a new commit."""
+    reply(as_json, rollback(Change(name), keep))
+
+
+@click.command("archive")
+@click.argument("name", metavar="CHANGE")
+@click.option("--override", metavar="REASON", help="Archive in spite of a refusal. The user's reason is recorded.")
+@json_option
+def archive_command(name: str, override: str | None, as_json: bool) -> None:
+    """Have OpenSpec merge a finished change's specs, and commit."""
+    reply(as_json, archive(Change(name), override))

@@ -1,0 +1,73 @@
+"""The commands by which workers, reviewers and the user tell the run something."""
+
+import click
+
+from skillgen.cli.output import json_option, reply
+from skillgen.rules import JUDGE_OUTCOMES, LOST, WORKER_OUTCOMES
+from skillgen.run import inbox
+from skillgen.run.change import Change
+
+change_argument = click.argument("name", metavar="CHANGE")
+
+
+@click.command("claim")
+@change_argument
+@click.argument("job")
+@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@json_option
+def claim_command(name: str, job: str, paths: tuple[str, ...], as_json: bool) -> None:
+    """Add paths to a running job, or name a task's files.
+
+    JOB is a job id or a task id. Paths are relative to the project.
+    """
+    reply(as_json, *inbox.claim(Change(name), job, paths))
+
+
+@click.command("red")
+@change_argument
+@click.argument("job")
+@click.option("--skip", metavar="REASON", help="Say why no test can fail first, as in a refactor.")
+@json_option
+def red_command(name: str, job: str, skip: str | None, as_json: bool) -> None:
+    """Record that a job's new test fails before its code is written."""
+    from skillgen.run.red import red
+
+    reply(as_json, red(Change(name), job, skip))
+
+
+@click.command("report")
+@change_argument
+@click.argument("job")
+@click.option("--outcome", required=True, type=click.Choice([*WORKER_OUTCOMES | JUDGE_OUTCOMES, LOST], False))
+@click.option("--summary", required=True, help="What later jobs and the user need to know.")
+@click.option("--undone", multiple=True, help="Something that is left undone.")
+@click.option("--ran", multiple=True, type=(str, int), metavar="COMMAND CODE", help="A command, with its exit code.")
+@click.option("--finding", "findings", multiple=True, metavar='"P1: TEXT"', help="P1 blocks; P2 and P3 become debt.")
+@click.option("--departure", "departures", multiple=True, help="Where, and why, the work departs from the brief.")
+@click.option(
+    "--task", "tasks", multiple=True, help="With needs-user: the task that needs a person. The rest are done."
+)
+@json_option
+def report_command(name: str, job: str, outcome: str, summary: str, as_json: bool, **details: list[str]) -> None:
+    """Hand over the result of a job. The last five options may be repeated."""
+    reply(as_json, inbox.report(Change(name), job, outcome, summary, **details))  # type: ignore[arg-type]
+
+
+@click.command("answer")
+@change_argument
+@click.argument("question")
+@click.argument("choice")
+@json_option
+def answer_command(name: str, question: str, choice: str, as_json: bool) -> None:
+    """Record the user's answer. `next` prints this command for each option."""
+    reply(as_json, inbox.answer(Change(name), question, choice))
+
+
+@click.command("note", context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+@change_argument
+@click.argument("text")
+@click.option("--task", "tasks", multiple=True, metavar="ID", help="Reopen this task, with fresh attempts.")
+@json_option
+def note_command(name: str, text: str, tasks: tuple[str, ...], as_json: bool) -> None:
+    """Put the user's words in every later brief."""
+    reply(as_json, inbox.note(Change(name), text, tasks))

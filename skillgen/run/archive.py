@@ -1,0 +1,109 @@
+"""Closing a change: our gates, then OpenSpec's merge, in one commit."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from skillgen.errors import SkillgenError
+from skillgen.plan.specs import delta_requirements
+from skillgen.rules import RECORD, ROLES
+from skillgen.run import openspec
+from skillgen.run.change import Change
+from skillgen.run.core.closing import standings
+from skillgen.run.core.debt import still_open
+from skillgen.run.core.state import event
+from skillgen.run.core.steps import Situation, some
+from skillgen.run.documents import altered, base_digest, main_spec
+from skillgen.run.effects import recover
+from skillgen.run.rewrite import require_no_wave, rewrite
+from skillgen.run.situation import situation
+from skillgen.run.transaction import Draft
+
+
+def archive(change: Change, override: str | None) -> str:
+    if override is not None and not override.strip():
+        raise SkillgenError("--override needs the user's reason, which is recorded")
+    with change.lock():
+        recover(change)
+        last = change.state.shared[-1] if change.state.shared else {}
+        if last.get("what") != "archive" or change.plan_file.exists():  # Else only the clearing up is left.
+            _archive(change, override)
+        destination = change.state.shared[-1]["folder"]
+        for path in sorted(change.folder.rglob("*"), reverse=True):  # What git ignores was not part of the move.
+            if not path.is_dir():
+                os.renames(path, change.root / destination / path.relative_to(change.folder))
+        for folder, _, _ in os.walk(change.folder, topdown=False):
+            os.rmdir(folder)
+        change.journal.path.unlink()  # The archived record holds it all, and the name is free again.
+    debts = len(still_open(change.state.shared))
+    return f"Archived {change.name} as {destination}, and committed." + f" Open debt: {debts}." * bool(debts)
+
+
+def _archive(change: Change, override: str | None) -> None:
+    now, checkout = situation(change), change.checkout
+    if not change.in_openspec:
+        raise SkillgenError(f"{change.plan_path} is not in openspec/changes/, so OpenSpec cannot archive it")
+    require_no_wave(change)
+    reasons = [*_unfinished(change, now), *_overwritten(change)]
+    if not reasons or override:
+        openspec.require_version(change.root)
+        copy = change.git.scratch / "rehearsal"
+        rehearsal = openspec.rehearse(change.root, change.name, copy)
+        if rehearsal.errors:
+            raise SkillgenError(
+                "\n- ".join(["OpenSpec cannot archive it; correct the delta specs:", *rehearsal.errors])
+            )
+        if (change.root / rehearsal.destination).exists():
+            raise SkillgenError(f"{rehearsal.destination} already exists; rename it or this change")
+        contents = _result(change, copy, rehearsal.destination)
+        dirty = {*checkout.raw_diff(checkout.head, checkout.tree), *checkout.staged}
+        edits = sorted(path for path in dirty.intersection(contents) if path.startswith("openspec/specs/"))
+        reasons += [f"OpenSpec warns: {warning}" for warning in rehearsal.warnings]
+        reasons += [f"the commit would include uncommitted edits to {some(edits)}; commit those first"] * bool(edits)
+    if reasons and not override:
+        advice = f"If the user wants it all the same: {change.command('archive', '--override', repr('their reason'))}"
+        raise SkillgenError("\n- ".join([f"{change.name} was not archived:", *reasons]) + f"\n{advice}")
+    record = f"{rehearsal.destination}/{RECORD}"
+    contents[record] = checkout.store(record, change.journal.record())
+    committed = event("committed", what="archive", folder=rehearsal.destination)
+    committed |= {"override": override, "overridden": reasons} if reasons else {}
+    gone = [path for path in checkout.raw_diff(checkout.head, checkout.tree) if path.startswith(change.own[0])]
+    rewrite(change, contents, Draft(gone, record_path=record), "archive", committed)
+
+
+def _unfinished(change: Change, now: Situation) -> Iterator[str]:
+    if now.plan.open:
+        yield f"tasks are open: {some([task.id for task in now.plan.open])}; run {change.command('next')}"
+        return
+    for role, standing in standings(now)[1].items():
+        if standing != "passed":
+            yield f"the {ROLES[role].gate} gate has not passed on the present files; run {change.command('next')}"
+
+
+def _overwritten(change: Change) -> Iterator[str]:
+    git = change.git
+    for key, requirement in altered(delta_requirements(change.folder)).items():
+        spec = f"specs/{requirement.capability}/spec.md"
+        if not (base := change.state.bases.get(key)):
+            commit = change.checkout.first_commit(change.own[0] + spec) or "HEAD"
+            text = git.raw("cat-file", "blob", f"{commit}:{git.in_repository(f'openspec/{spec}')}", check=False)
+            base = base_digest(text.decode(errors="replace"), requirement)
+        if base != base_digest(main_spec(change, requirement), requirement):
+            yield f'"{key}" was edited in openspec/{spec} since the proposal, and the delta would overwrite that edit'
+
+
+def _result(change: Change, copy: Path, destination: str) -> dict[str, str]:
+    """What the rehearsal did, as entries for a tree. Moved files keep their content; OpenSpec wrote only specs."""
+    checkout = change.checkout
+    entries = checkout.entries(checkout.tree)
+    contents: dict[str, str] = {}
+    for path, entry in entries.items():
+        if path.startswith(change.own[0]):
+            contents |= {path: "", f"{destination}/{path.removeprefix(change.own[0])}": entry}
+        elif path.startswith("openspec/specs/") and not (copy / path).exists():
+            contents[path] = ""
+    for file in copy.glob("openspec/specs/**/*.md"):
+        path = file.relative_to(copy).as_posix()
+        if not checkout.exists(path) or (change.root / path).read_bytes() != file.read_bytes():
+            contents[path] = checkout.store(path, file.read_bytes(), entries.get(path, ""))
+    return contents

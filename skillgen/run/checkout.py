@@ -1,0 +1,169 @@
+"""The checkout as git trees. A private index does the looking, so the user's index and stash are left alone."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from skillgen.run.core.steps import Difference
+from skillgen.run.git import Git
+
+# Untracked caches and host files are nobody's changes.
+_NOBODYS = (
+    *(".skillgen/", "*.skillgen-draft", ".omo/", ".sisyphus/", "node_modules/", ".DS_Store", ".*.sw[op]"),
+    *(f"**/.opencode/{name}" for name in (".gitignore", "package.json", "package-lock.json", "bun.lock")),
+    *("__pycache__/", "*.pyc", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".hypothesis/", ".coverage"),
+    *(".venv/", ".tox/", ".nox/", "*.egg-info/", ".eslintcache", ".gradle/"),
+)
+
+
+class GitCheckout:
+    """Facts are remembered until `forget`, which follows anything that may have changed the disk or HEAD."""
+
+    def __init__(self, git: Git) -> None:
+        self.git = git
+        self._diffs: dict[tuple[str, str], dict[str, Difference]] = {}
+        self._last_tree = ""
+
+    def forget(self) -> None:
+        for fact in ("_position", "tree", "staged", "_entries"):
+            vars(self).pop(fact, None)
+
+    def start_afresh(self) -> None:
+        """Also forget which files have been seen, as some may be ignored by now."""
+        self.forget()
+        vars(self).pop("index", None)
+        self._last_tree = ""
+
+    @cached_property
+    def _position(self) -> tuple[str, str]:
+        return self.git.position()
+
+    @property
+    def head(self) -> str:
+        return self._position[0]
+
+    @property
+    def branch(self) -> str:
+        return self._position[1]
+
+    @cached_property
+    def index(self) -> Path:
+        """Starts as a copy of the real one, for its cached file times, and then follows the disk."""
+        path = self.git.scratch / os.urandom(4).hex()
+        if (self.git.folder / "index").exists():
+            shutil.copy2(self.git.folder / "index", path)
+        return path
+
+    @cached_property
+    def tree(self) -> str:
+        git, index = self.git, self.index
+        # diff-files looks at the files on several threads, which `ls-files --modified` does not.
+        changed = git.fields("diff-files", "-z", "--name-status", "--ignore-submodules=dirty", index=index)
+        excludes = [f"--exclude={pattern}" for pattern in _NOBODYS]
+        new = git.fields("ls-files", "-z", "--others", "--exclude-standard", *excludes, index=index)
+        states = dict(zip(changed[1::2], changed[::2], strict=True))
+        states |= {path: "A" for path in new if not path.endswith("/")}  # A nested repository is not ours.
+        for flags, gone in ((["--force-remove"], True), (["--add", "--remove", "--replace"], False)):
+            if paths := b"".join(os.fsencode(path) + b"\0" for path in states if (states[path] == "D") == gone):
+                git("update-index", *flags, "-z", "--stdin", input=paths, index=index)
+        if states or not self._last_tree:
+            self._last_tree = git("write-tree", index=index)
+        return self._last_tree
+
+    @cached_property
+    def staged(self) -> list[str]:
+        return [*map(self.git.in_project, self.git.fields("diff-index", "-z", "--cached", "--name-only", self.head))]
+
+    @cached_property
+    def hooked(self) -> bool:
+        hook = self.git.top / self.git("rev-parse", "--git-path", "hooks/pre-commit")
+        return os.access(hook, os.X_OK) or bool(self.git("config", "--get-regexp", r"^hook\.", check=False))
+
+    def exists(self, path: str) -> bool:
+        return os.path.lexists(self.git.root / path)
+
+    def raw_diff(self, old: str, new: str) -> dict[str, Difference]:
+        if (old, new) not in self._diffs:
+            fields = self.git.fields("diff-tree", "-r", "-z", "--no-renames", old, new) if old != new else []
+            self._diffs[old, new] = changes = {}
+            for meta, path in zip(fields[::2], fields[1::2], strict=True):
+                words = meta[1:].split()
+                sides = (
+                    f"{mode} {blob}" * (mode != "000000") for mode, blob in zip(words[:2], words[2:4], strict=True)
+                )
+                changes[self.git.in_project(path)] = Difference(*sides)
+        return self._diffs[old, new]
+
+    def diff(self, old: str, new: str) -> Mapping[str, Difference]:
+        """A file that only came into or went out of view, because a .gitignore changed, has not changed."""
+        changes = self.raw_diff(old, new)
+        if not any(path.rpartition("/")[2] == ".gitignore" for path in changes):
+            return changes
+        hidden = {path for path, change in changes.items() if not change.new and (self.git.root / path).is_file()}
+        hidden = hidden if new == self.tree else set()
+        hidden |= self._ignored_in(old, [path for path, change in changes.items() if not change.old])
+        return {path: change for path, change in changes.items() if path not in hidden}
+
+    def _ignored_in(self, tree: str, paths: list[str]) -> set[str]:
+        folder = self.git.scratch / f"rules-{tree}"
+        if not folder.exists():
+            rules = [path for path in self.entries(tree) if re.search(r"(?:^|/)\.gitignore$", path)]
+            self.export(tree, rules, folder)
+        arguments = ("-C", str(folder), f"--git-dir={self.git.folder}", f"--work-tree={folder}", "check-ignore")
+        found = self.git.fields(*arguments, "--no-index", "-z", "--stdin", input=self.git.listing(paths), check=False)
+        return set(map(self.git.in_project, found))
+
+    def entries(self, tree: str) -> dict[str, str]:
+        rows = (row.split("\t", 1) for row in self.git.fields("ls-tree", "-r", "-z", tree))
+        return {self.git.in_project(path): f"{meta[:6]} {meta.rpartition(' ')[2]}" for meta, path in rows}
+
+    @cached_property
+    def _entries(self) -> dict[str, str]:
+        return self.entries(self.tree)
+
+    def contents(self, paths: Sequence[str]) -> Mapping[str, str]:
+        changes = self.raw_diff(self.head, self.tree)
+        found = {path: changes[path].new if path in changes else self._entries.get(path) for path in paths}
+        return {path: content for path, content in found.items() if content}
+
+    def first_commit(self, path: str) -> str:
+        arguments = (
+            "--literal-pathspecs",
+            "log",
+            "-1",
+            "--format=%H",
+            "--no-show-signature",
+            "--no-renames",
+            "--diff-filter=A",
+        )
+        return self.git(*arguments, "--", self.git.in_repository(path))
+
+    def put(self, index: Path, contents: Mapping[str, str]) -> None:
+        """Set entries of a private index; an empty content removes one."""
+        absent = "0 " + "0" * len(self.head)
+        rows = sorted(contents.items(), key=lambda row: bool(row[1]))  # A file may give way to a folder of its name.
+        listing = b"".join(f"{content or absent}\t".encode() + self.git.listing([path]) for path, content in rows)
+        self.git("update-index", "--add", "--replace", "-z", "--index-info", input=listing, index=index)
+
+    def index_of(self, tree: str) -> Path:
+        index = self.git.scratch / os.urandom(4).hex()
+        self.git("read-tree", tree, index=index)
+        return index
+
+    def with_contents(self, tree: str, contents: Mapping[str, str]) -> str:
+        self.put(index := self.index_of(tree), contents)
+        return self.git("write-tree", index=index)
+
+    def store(self, path: str, content: bytes, like: str = "") -> str:
+        """Bytes as git would store them at `path`, with the mode of the entry `like`."""
+        blob = self.git("hash-object", "-w", "--stdin", f"--path={self.git.in_repository(path)}", input=content)
+        return f"{'100755' if like.startswith('100755') else '100644'} {blob}"
+
+    def export(self, tree: str, paths: Iterable[str], folder: Path) -> None:
+        """Check files out under `folder`, at their paths in the repository."""
+        folder.mkdir(exist_ok=True)
+        arguments = ("checkout-index", "-f", f"--prefix={folder.as_posix()}/", "-z", "--stdin")
+        self.git(*arguments, input=self.git.listing(paths), index=self.index_of(tree))

@@ -1,0 +1,29 @@
+"""Debt: findings that did not block, kept until they are closed, waived or covered by a committed task."""
+
+import re
+from collections.abc import Iterable
+
+from skillgen.files import digest
+from skillgen.run.core.state import Event, event
+
+
+def owed(change: str, priority: str, text: str) -> Event:
+    """The id comes from the words, so a finding that is repeated in a later round is still one item."""
+    return event("owed", debt=f"D-{digest(change, text)[:6]}", change=change, priority=priority, text=text)
+
+
+def named_in(covers: Iterable[str]) -> set[str]:
+    return {f"D-{found.lower()}" for value in covers for found in re.findall(r"(?i)\bD-([0-9a-f]{6})\b", value)}
+
+
+def still_open(events: Iterable[Event]) -> dict[str, Event]:
+    debts: dict[str, Event] = {}
+    paid = set()
+    for each in events:
+        if each["type"] == "owed":
+            debts[each["debt"]] = each
+        elif each["type"] == "paid":
+            paid.add(each["debt"])
+        elif each["type"] == "committed":
+            paid |= named_in(each.get("covers", ()))
+    return {id: debt for id, debt in debts.items() if id not in paid}

@@ -1,0 +1,27 @@
+"""What the journal says about a plan and its tasks."""
+
+from skillgen.config import Config
+from skillgen.files import digest
+from skillgen.plan.model import Box, Plan
+from skillgen.rules import Tier
+from skillgen.run.core.state import State
+
+
+def tier(state: State, plan: Plan, config: Config) -> Tier:
+    """Follow-up tasks do not raise it."""
+    return config.tier(len(plan.tasks.keys() - state.follow_ups))
+
+
+def mark(task: Box) -> str:
+    return digest(task.title, task.files, task.verify)[:8]
+
+
+def attempts(state: State, task: Box) -> int:
+    """Failures count against a task as it was written: edit it, and it starts afresh."""
+    return sum(each["charged"] for each in state.task(task.id).failures if each["marks"].get(task.id) == mark(task))
+
+
+def evidence(state: State, task: Box) -> list[str]:
+    """The commands that passed on a task's files when it was committed."""
+    commit = state.task(task.id).commit
+    return [*commit["verify"][task.id], *commit["checks"]] if commit else []

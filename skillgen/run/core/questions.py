@@ -1,0 +1,131 @@
+"""What apply asks the user. Each option carries the events that choosing it appends."""
+
+from collections.abc import Mapping, Sequence
+from itertools import islice
+
+from skillgen.plan.waves import waves_of
+from skillgen.run.core.checks import describe
+from skillgen.run.core.state import Event, Unit, Wave, event
+from skillgen.run.core.steps import STOP, Ask, Option, Situation, some
+
+
+def edit_plan(**edits: object) -> Event:
+    """An intent to change tasks.md on disk, which the driver then carries out."""
+    return event("began", what="edit", **edits)
+
+
+def start(now: Situation, commands: Sequence[str], cap: int) -> Ask:
+    go = [event("confirmed", commands=list(commands))]
+    listing = "".join(f"\n  {command}" for command in commands) or " none, so every task will be unverified"
+    if now.state.confirmed is not None:
+        text = f"The helper is about to run commands that you have not seen:{listing}"
+        return Ask("commands", text, [Option("go", "Run them", go), STOP])
+    waves = islice(waves_of(now.plan, {task.id: task.files for task in now.plan.open}, cap), 13)
+    schedule = [f"[{', '.join(wave)}]" if number < 12 else "..." for number, wave in enumerate(waves)]
+    detected = " (the checks were detected; `checks` in skillgen.yaml sets them)" * (
+        now.config.checks is None and bool(now.checks)
+    )
+    return Ask(
+        "start",
+        f"Apply {now.change} on the branch {now.checkout.branch}, with a commit for each wave?\n"
+        f"Order: {' '.join(schedule) or 'no task is open'}\nCommands that the helper will run{detected}:{listing}",
+        [Option("go", "Start on this branch", go), Option("branch", "Start on a new branch", go), STOP],
+    )
+
+
+def dispatch(jobs: Sequence[Mapping[str, object]]) -> Ask:
+    names = [" ".join([str(job["role"]), *job["tasks"]]) for job in jobs if isinstance(job["tasks"], list)]
+    return Ask("dispatch", f"Dispatch {some(names)}?", [Option("go", "Go on", [event("confirmed", commands=[])]), STOP])
+
+
+def red_already(run: Event) -> Ask:
+    return Ask(
+        "red",
+        f"The project fails a check with no task under way: {describe(run)}. Its output is in {run['log']}.",
+        [
+            Option("accept", "Go on; this check is advisory from now on", [event("advisory", command=run["command"])]),
+            Option("retry", "I have put it right: run it again", [event("retried")]),
+            STOP,
+        ],
+    )
+
+
+def users_edits(paths: Mapping[str, str]) -> Ask:
+    return Ask(
+        "edits",
+        f"You have uncommitted work in files that a task changes: {some(list(paths))}. To keep it apart, stop, "
+        "and commit or stash it.",
+        [Option("include", "Include it in the task's commit", [event("included", paths=dict(paths))]), STOP],
+    )
+
+
+def moved(now: Situation, wave: Wave) -> Ask:
+    head, branch = now.checkout.head, now.checkout.branch
+    return Ask(
+        "moved",
+        f"HEAD moved during the wave, from {wave.branch} {wave.head[:8]} to {branch} {head[:8]}. "
+        "If an agent did that, its commit has not been checked.",
+        [Option("go", "Go on from here", [event("rebased", wave={"head": head, "branch": branch})]), STOP],
+    )
+
+
+def plan_edited(now: Situation, wave: Wave, ticked: list[str]) -> Ask:
+    new = sorted(set(ticked) - set(wave.ticked))
+    kept = event("rebased", wave={"words": now.words, "ticked": [id for id in ticked if id not in new]})
+    options = [
+        Option("keep", "Keep it" + ", but let the checks decide those boxes" * bool(new), [edit_plan(untick=new), kept])
+    ]
+    if new:
+        mine = event("rebased", wave={"words": now.words, "ticked": ticked})
+        options.append(Option("mine", "I ticked them: they count as done, unverified", [mine]))
+    undo = Option("undo", "Put the plan back; the edit is saved", [event("rebased", wave={"undo": [now.plan_path]})])
+    boxes = f", and these boxes were ticked: {some(new)}" * bool(new)
+    return Ask("plan", f"The plan was edited during the wave{boxes}.", [*options, undo, STOP])
+
+
+def strays(wave: Wave, paths: Mapping[str, str], units: Sequence[Unit]) -> Ask:
+    left = event("rebased", wave={"left": wave.left | dict(paths)})
+    options = [Option("leave", "They are mine: leave them as they are", [left])]
+    if units:
+        adopted = event("adopted", unit=units[0].id, paths=list(paths))
+        options.append(Option("adopt", "The wave needs them: commit them with it", [adopted]))
+    options.append(Option("undo", "Undo them; they are saved", [event("rebased", wave={"undo": list(paths)})]))
+    return Ask(
+        "stray", f"These files changed during the wave, and no task owns them: {some(list(paths))}.", [*options, STOP]
+    )
+
+
+def spec_problem(now: Situation, failure: Event) -> Ask:
+    tasks = failure["tasks"]
+    skip = {key: value for key, value in failure.items() if key in ("tasks", "marks", "reason", "saved")}
+    resolved = event("resolved", tasks=tasks)
+    return Ask(
+        "spec",
+        f"The worker of {some(tasks)} found a problem in the spec, which is yours to settle:\n{failure['reason']}",
+        [
+            Option("retry", "I have corrected the spec, or left a note: try again", [resolved]),
+            Option(
+                "skip",
+                "Leave it blocked, and go on with the rest",
+                [event("failed", **skip, outcome="blocked", charged=now.config.caps.attempts), resolved],
+            ),
+            STOP,
+        ],
+    )
+
+
+def needs_user(now: Situation, id: str, report: Event) -> Ask:
+    resolved = event("resolved", tasks=[id])
+    return Ask(
+        "person",
+        f"Only a person can do {id}: {now.plan.tasks[id].title}\n{report['summary']}",
+        [
+            Option(
+                "done",
+                "I have done it: tick it, unverified",
+                [edit_plan(tick=list(now.plan.ticked_with([id]))), resolved],
+            ),
+            Option("retry", "A worker can do it now", [resolved]),
+            STOP,
+        ],
+    )

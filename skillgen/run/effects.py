@@ -1,0 +1,151 @@
+"""Carrying out what the core decides. Each effect journals its intent first, so that a kill can be recovered from."""
+
+from collections.abc import Iterable, Mapping
+
+from skillgen.errors import SkillgenError
+from skillgen.files import digest, write_atomic
+from skillgen.plan.edit import append_tasks, set_boxes
+from skillgen.plan.paths import with_lock_files
+from skillgen.run import moves, transaction
+from skillgen.run.change import Change
+from skillgen.run.core.debt import owed
+from skillgen.run.core.ownership import on_disk, owner
+from skillgen.run.core.state import Event, event
+from skillgen.run.core.steps import HOOK, Append, Commit, Dispatch, Effect, Move, Run
+from skillgen.run.shell import run_command
+from skillgen.run.situation import situation
+
+
+def perform(change: Change, effect: Effect) -> None:
+    if isinstance(effect, Run | Commit) or (isinstance(effect, Dispatch) and "wave" in effect.event):
+        require_no_rival(change)
+    match effect:
+        case Append(events):
+            change.journal.append(*events)
+        case Dispatch(dispatched):
+            if "wave" in dispatched:
+                _require_committable(change, [file for unit in dispatched["units"] for file in unit["files"]])
+                moves.keep_snapshot(change)
+            change.journal.append(dispatched)
+        case Run():
+            _run(change, effect)
+        case Move(paths, tree, save, events):
+            moves.move(change, paths, tree, save, events)
+        case Commit(message, paths, tick, committed):
+            before = change.checkout.tree
+            draft = transaction.Draft(paths, tick)
+            transaction.commit(change, draft, message, committed, checked=committed["what"] == "wave")
+            _keep_results(change, before)
+
+
+def recover(change: Change) -> None:
+    """Finish, or take back, whatever was begun."""
+    intents = change.state.intents
+    if "move" in intents:
+        moves.finish_move(change, intents["move"])
+    if "commit" in intents:
+        transaction.finish_commit(change, intents["commit"])
+    if rewrite := intents.get("rewrite"):  # A rollback or an archive that reached no commit.
+        touched = change.checkout.raw_diff(rewrite["target"], change.checkout.tree)
+        paths = [path for path in rewrite["paths"] if path not in touched or path == rewrite["record"]]
+        moves.move(change, paths, rewrite["source"], "", [event("ended", what="rewrite")])
+    if "run" in intents:
+        _account_for_run(change, intents["run"]["tree"], {}, trusted=False)
+    if "edit" in intents:
+        _edit_plan(change, intents["edit"])
+
+
+def _edit_plan(change: Change, intent: Event) -> None:
+    plan, before = change.plan, change.checkout.tree
+    if tasks := {id: lines for id, lines in intent.get("append", {}).items() if id not in plan.by_id}:
+        write_atomic(change.plan_file, append_tasks(plan, "Follow-up", tasks))
+    else:
+        write_atomic(change.plan_file, set_boxes(plan, tick=intent.get("tick", ()), untick=intent.get("untick", ())))
+    change.journal.append(event("ended", what="edit"))
+    _keep_results(change, before)
+
+
+def _keep_results(change: Change, before: str) -> None:
+    """Our own ticks and record do not make it necessary to run the checks again."""
+    checkout = change.checkout
+    checkout.forget()
+    if before in change.state.results and checkout.raw_diff(before, checkout.tree).keys() <= {
+        change.plan_path,
+        change.record_path,
+    }:
+        change.journal.append(event("rewrote", tree=checkout.tree, was=before, same=True, residue={}, made=[]))
+
+
+def require_no_rival(change: Change) -> None:
+    """One wave is open in a checkout."""
+    marker, mine = change.git.ours / "last-wave", change.git.in_repository(change.plan_path)
+    other = marker.read_text("utf-8") if marker.exists() else ""
+    if other != mine:
+        if (plan := change.git.top / other).is_file() and (rival := Change(str(plan))).state.wave:
+            raise SkillgenError(f"{rival.name} has a wave open here; finish it first: {rival.command('next')}")
+        write_atomic(marker, mine)
+
+
+def _require_committable(change: Change, files: Iterable[str]) -> None:
+    if not change.git("ls-files", "--", change.git.in_repository(change.plan_path), index=change.checkout.index):
+        raise SkillgenError(f"git ignores {change.plan_path}, so no tick can be committed; take it out of .gitignore")
+    for file in files:
+        folders = [folder for folder in (change.root / file / "x").parents if change.git.top in folder.parents]
+        if any((folder / ".git").exists() for folder in folders) and ".." not in file:
+            raise SkillgenError(
+                f"{file} is in a submodule, which a wave cannot commit; do that task by hand and tick it"
+            )
+
+
+def _run(change: Change, run: Run) -> None:
+    checkout, state = change.checkout, change.state
+    tree = checkout.tree
+    times = _times(change, checkout.raw_diff(state.wave.tree, tree) if state.wave else ())
+    change.journal.append(event("began", what="run", tree=tree))
+    for command in run.commands:
+        log = change.desk_file(f"{digest(tree, command)[:8]}.log")
+        if command.startswith(HOOK):
+            code, timed_out = transaction.pre_commit(change, transaction.Draft(run.paths, run.tick), log)
+        else:
+            code, timed_out = run_command(command, change.root, log, change.config.caps.command_seconds)
+        flaked = not code and not command.startswith(HOOK) and state.results.get(tree, {}).get(command)
+        debts = [owed(change.name, "P2", f"`{command}` is flaky: it failed, then passed on the same files")] * bool(
+            flaked
+        )
+        ran = event("ran", tree=tree, command=command, exit=code, timed_out=timed_out, log=change.relative(log))
+        change.journal.append(ran, *debts)
+        if code:
+            break
+    _account_for_run(change, tree, times, trusted=True, hook=run.commands[0].startswith(HOOK))
+
+
+def _times(change: Change, paths: Iterable[str]) -> dict[str, int]:
+    return {path: (change.root / path).lstat().st_mtime_ns for path in paths if change.checkout.exists(path)}
+
+
+def _account_for_run(
+    change: Change, before: str, times: Mapping[str, int], *, trusted: bool, hook: bool = False
+) -> None:
+    """Sort what the commands wrote into changes to a task's work, which must be checked again, and residue."""
+    checkout, state = change.checkout, change.state
+    checkout.forget()
+    now = situation(change)
+    units = on_disk(state.wave) if state.wave else []
+    named = set(with_lock_files(file for unit in units for file in unit.files))
+    changes = {path: each for path, each in checkout.diff(before, checkout.tree).items() if path != change.record_path}
+    events = [event("ended", what="run")]
+    if changes.pop(change.plan_path, None) and hook:  # A formatter; a box that it ticked is still asked about.
+        events.append(event("rebased", wave={"words": now.words}))
+    made = [path for path, each in changes.items() if (not each.old or path in state.made) and path not in named]
+    residue = {path: each.new for path, each in changes.items() if path in made or not owner(now, units, path)}
+    same = residue.keys() == changes.keys()
+    if state.wave:  # A worker ran the same commands, so their output may have been there already, byte for byte.
+        since = checkout.raw_diff(state.wave.tree, checkout.tree)
+        for path, time in _times(change, times.keys() & since.keys()).items():
+            if time != times[path] and not since[path].old and (path in state.made or not owner(now, units, path)):
+                residue[path] = since[path].new
+    if residue or before != checkout.tree:
+        events.append(
+            event("rewrote", tree=checkout.tree, was=before, same=same and trusted, residue=residue, made=made)
+        )
+    change.journal.append(*events)

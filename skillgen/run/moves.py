@@ -1,0 +1,99 @@
+"""Changing files on disk from one snapshot to another, with what they held saved first."""
+
+import os
+import shlex
+import shutil
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from skillgen.files import digest, draft_of
+from skillgen.run.change import Change
+from skillgen.run.core.state import Event, event
+
+
+def _commit(change: Change, tree: str, message: str, *parents: str) -> str:
+    identity = ("-c", "user.name=skillgen", "-c", "user.email=skillgen@localhost")
+    links = (word for parent in parents if parent for word in ("-p", parent))
+    return change.git(*identity, "commit-tree", "--no-gpg-sign", "-m", message, *links, tree)
+
+
+def _ref(change: Change, name: str) -> str:
+    return f"refs/skillgen/{change.slug}/{name}"
+
+
+def keep_snapshot(change: Change) -> None:
+    """Add the disk, and anything staged, to a chain of snapshots that git will not collect."""
+    git, checkout = change.git, change.checkout
+    ref = _ref(change, f"snapshots-{digest(git.folder, change.key)[:4]}")  # Worktrees share their refs.
+    parents = [git("rev-parse", "-q", "--verify", ref, check=False)]
+    if checkout.staged:
+        shutil.copy2(git.folder / "index", index := git.scratch / "staged")
+        parents.append(_commit(change, git("write-tree", index=index), "staged"))
+    git.raw("update-ref", ref, _commit(change, checkout.tree, "snapshot", *parents), detach=True)
+
+
+def restore_command(ref: str) -> str:
+    return f"git diff-tree -p --binary {shlex.quote(ref)}~ {shlex.quote(ref)} | git apply"
+
+
+def move(change: Change, paths: Sequence[str], tree: str, save: str, events: Sequence[Event] = ()) -> str:
+    """Give `paths` the content that they have in `tree`. Returns the ref that holds what they had, if it is kept."""
+    checkout = change.checkout
+    changes = checkout.raw_diff(checkout.tree, tree)
+    contents = {path: changes[path].new for path in paths if path in changes}
+    ref = ""
+    if contents:
+        tree = checkout.with_contents(checkout.tree, contents)
+        if save:
+            ref = _ref(change, f"{save}-{checkout.tree[:7]}")
+            commit = _commit(change, checkout.tree, f"set aside: {save}", _commit(change, tree, "without it"))
+            change.git.raw("update-ref", ref, commit, detach=True)
+        else:
+            keep_snapshot(change)
+    begun = [event("began", what="move", source=checkout.tree, target=tree, saved=ref)] * bool(contents)
+    change.journal.append(*begun, *({**each, "saved": ref} if each["type"] == "failed" else each for each in events))
+    if contents:
+        finish_move(change, change.state.intents["move"])
+    return ref
+
+
+def finish_move(change: Change, intent: Event) -> None:
+    """Safe to repeat. A file that is no longer as the move found it has been moved already, or edited since."""
+    checkout, root = change.checkout, change.root
+    checkout.forget()
+    touched = checkout.raw_diff(intent["source"], checkout.tree)
+    changes = {
+        path: each.new
+        for path, each in checkout.raw_diff(intent["source"], intent["target"]).items()
+        if path not in touched and not (each.old + each.new).startswith("160000")  # Never a submodule.
+    }
+    folder = change.git.scratch / os.urandom(4).hex()
+    checkout.export(intent["target"], [path for path, content in changes.items() if content], folder)
+    for path, content in sorted(changes.items(), key=lambda row: bool(row[1])):
+        if content:
+            _replace(folder / change.git.in_repository(path), root / path)
+        else:
+            (root / path).unlink(missing_ok=True)
+            with suppress(OSError):
+                for parent in Path(path).parents[:-1]:
+                    (root / parent).rmdir()
+    if wave := change.state.wave:  # What a worker staged goes with its files.
+        change.git.reset({*checkout.staged} & {*checkout.raw_diff(intent["source"], intent["target"])} - {*wave.staged})
+    checkout.start_afresh()
+    change.journal.append(event("ended", what="move"))
+
+
+def _replace(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if target.is_file() and (old := target.lstat()).st_size == source.lstat().st_size:
+        # Caches such as Python's know a file by its size and the second that it was written in.
+        time.sleep(max(0.0, min(1.1, int(old.st_mtime) + 1.02 - time.time())))
+    draft = draft_of(target)
+    draft.unlink(missing_ok=True)
+    shutil.copy(source, draft, follow_symlinks=False)
+    if target.is_file() and not target.is_symlink() and not draft.is_symlink():  # git knows only the x bits.
+        mode = target.stat().st_mode
+        draft.chmod(mode & ~0o111 | draft.stat().st_mode & (mode & 0o444) >> 2)
+    draft.replace(target)

@@ -1,0 +1,42 @@
+"""Gathering what the core decides from."""
+
+from skillgen.detect import detect_checks
+from skillgen.files import digest
+from skillgen.plan.edit import without_ticks
+from skillgen.project import CONFIG
+from skillgen.run.change import Change
+from skillgen.run.core.steps import Situation
+from skillgen.run.journal import read_record
+
+
+def documents_digest(change: Change, *names: str) -> str:
+    """Of the change's Markdown, or the named files and folders of it, apart from ticks and line ends."""
+    files = sorted(change.folder.rglob("*.md")) if change.in_openspec else [change.plan_file]
+    named = {path.relative_to(change.folder): path for path in files}
+    return digest(
+        *(
+            (name.as_posix(), without_ticks(path.read_text("utf-8", "replace")))
+            for name, path in named.items()
+            if path.is_file() and (not names or name.parts[0] in names)
+        )
+    )
+
+
+def situation(change: Change) -> Situation:
+    plan, config = change.plan, change.config
+    return Situation(
+        change=change.argument,
+        helper=change.helper,
+        config=config,
+        state=change.state,
+        plan=plan,
+        checkout=change.checkout,
+        checks=detect_checks(change.root) if config.checks is None else config.checks,
+        words=digest(without_ticks(plan.source)),
+        documents=documents_digest(change),
+        plan_path=change.plan_path,
+        record_path=change.record_path,
+        own=change.own,
+        config_path=change.relative(change.project.home / CONFIG),
+        unrecorded=len({each["id"] for each in read_record(change.record_file)}) < len(change.state.shared),
+    )

@@ -1,0 +1,60 @@
+import os
+import shutil
+import sysconfig
+
+import pytest
+from hypothesis import HealthCheck, settings
+from scratch import Repo
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path_factory, monkeypatch):
+    """Nothing of the developer's own git, OpenCode or OpenSpec settings reaches a test."""
+    home = tmp_path_factory.mktemp("home")
+    (home / ".gitconfig").write_text("[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n")
+    for name in [name for name in os.environ if name.startswith(("GIT_", "XDG_"))]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(home / ".gitconfig"))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(home / ".config"))
+    monkeypatch.setenv("XDG_DATA_HOME", str(home / ".data"))
+    monkeypatch.setenv("PRE_COMMIT_HOME", str(home / "pre-commit"))
+    monkeypatch.setenv("OPENSPEC_TELEMETRY", "0")
+    monkeypatch.setenv("DO_NOT_TRACK", "1")
+    tools = [os.path.join(folder, "node_modules", ".bin") for folder in [os.environ.get("HOST_TOOLS")] if folder]
+    monkeypatch.setenv("PATH", os.pathsep.join([sysconfig.get_path("scripts"), *tools, os.environ["PATH"]]))
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return Repo.create(tmp_path / "repo")
+
+
+@pytest.fixture
+def need():
+    """Skip for want of a tool, except where SKILLGEN_NO_SKIP says that everything is installed."""
+
+    def check(available, reason):
+        if not available:
+            (pytest.fail if os.environ.get("SKILLGEN_NO_SKIP") else pytest.skip)(reason)
+
+    return check
+
+
+@pytest.fixture
+def openspec(isolated, need):
+    need(shutil.which("openspec"), "needs the OpenSpec CLI on PATH, or HOST_TOOLS")
+
+
+@pytest.fixture
+def no_openspec(isolated, monkeypatch, tmp_path_factory):
+    tools = tmp_path_factory.mktemp("bin")
+    for name in ("git", "sh", "grep", "cat"):
+        (tools / name).symlink_to(shutil.which(name))
+    monkeypatch.setenv("PATH", str(tools))
+    return tools

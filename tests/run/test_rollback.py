@@ -1,0 +1,50 @@
+from crew import DIAMOND, Crew, graph_plan, independent
+from scratch import CHANGE
+
+
+def test_later_waves_are_reversed_by_a_new_commit_and_can_be_redone(repo):
+    crew = Crew(repo, DIAMOND)
+    crew.finish()
+    record = repo.read(f"{CHANGE}/skillgen-record.jsonl")
+    repo.write({"README.md": "mine"})
+    repo.ok("rollback", "demo", "--to", "1")
+    assert repo.subjects()[-1] == "chore(demo): roll back Wave 2, 3 (T3, T4, T5)"
+    assert crew.ticked() == ["T1", "T2"] and repo.has("t2.txt") and not repo.has("t3.txt")
+    assert repo.read(f"{CHANGE}/skillgen-record.jsonl").startswith(record)
+    assert repo.dirt() == [" M README.md"]
+    crew.finish()
+    assert crew.waves()[3:] == ["Wave 2 (T3, T4)", "Wave 3 (T5)"]
+
+
+def finished_on_a_long_file(repo):
+    crew = Crew(repo, graph_plan(independent(1), T1=["files: long.txt"]), files={"long.txt": "a\n" + "-\n" * 9 + "z\n"})
+    crew.workers["T1"] = lambda job: (repo.edit("long.txt", "a", "wave"), crew.report(job))
+    crew.finish()
+    return crew
+
+
+def test_the_users_later_commits_to_the_same_file_are_kept(repo):
+    finished_on_a_long_file(repo)
+    repo.edit("long.txt", "z", "mine")
+    assert "uncommitted work in long.txt" in repo.refused("rollback", "demo")
+    repo.commit()
+    repo.ok("rollback", "demo")
+    assert repo.read("long.txt") == "a\n" + "-\n" * 9 + "mine\n"
+
+
+def test_a_conflict_or_a_rejecting_hook_changes_nothing(repo):
+    crew = finished_on_a_long_file(repo)
+    repo.hook("pre-commit", "echo never; false")
+    assert "never" in repo.refused("rollback", "demo")
+    assert not repo.dirt() and crew.ticked() == ["T1"]
+    repo.edit("long.txt", "wave", "mine")
+    repo.commit()
+    assert "same lines" in repo.refused("rollback", "demo")
+    assert not repo.dirt() and crew.ticked() == ["T1"]
+
+
+def test_there_must_be_a_wave_to_reverse_and_none_open(repo):
+    crew = Crew(repo, DIAMOND)
+    assert "no wave" in repo.refused("rollback", "demo")
+    crew.next()
+    assert "is open" in repo.refused("rollback", "demo")
