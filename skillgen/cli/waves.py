@@ -69,15 +69,18 @@ def _mermaid(plan: Plan, schedule: Schedule) -> Iterator[str]:
             label = re.sub(r"[^\w .,/()-]", lambda char: f"#{ord(char[0])};", f"{task.id} {task.title[:60]}")
             yield f'    {names[task.id]}["{label}"]{":::critical" * task.critical}'
         yield "  end"
+    awaited = set(names)
+    for node in reversed(list(plan.needs)):
+        if node in awaited:
+            awaited.update(plan.needs[node])
     for node, needs in plan.needs.items():
-        before = list(dict.fromkeys(names[each] for each in needs if each in names))
-        if node not in plan.tasks:  # A junction is drawn as a dot, and only where several tasks meet.
-            tasks = list(dict.fromkeys(names[each] for each in needs if each in plan.tasks and each in names))
-            before = tasks if node.startswith("stage ") and tasks else before
-            if len(before) == 1:
-                names[node], before = before[0], []
-            elif before:
-                names[node] = f"j{len(names)}"
+        # A junction is drawn as a dot, and only where several tasks meet. Its own tasks imply any before them.
+        tasks = [each for each in needs if each in plan.tasks and each in names]
+        shown = tasks if tasks and node.startswith("stage ") else needs
+        before = list(dict.fromkeys(names[each] for each in shown if each in names))
+        if node in awaited and node not in plan.tasks and before:
+            names[node] = f"j{len(names)}" if before[1:] else before.pop()
+            if before:
                 yield f'  {names[node]}((" "))'
         yield from (f"  {each} --> {names[node]}" for each in before if node in names)
     yield "  classDef critical stroke-width:3px"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from skillgen.errors import nearest
 from skillgen.plan.fields import ID, Clause
-from skillgen.plan.model import Finding
+from skillgen.plan.model import Finding, PlanError
 from skillgen.plan.outline import Outline
 from skillgen.plan.tree import Node, shape
 from skillgen.rules import MAX_EDGES
@@ -118,7 +118,7 @@ class Resolver:
             return targets, unclear
         for part in _JOINER.split(re.split(r"\s[-—–]\s(?![a-zA-Z]{0,12}[-.]?\d)", value, maxsplit=1)[0]):
             position, understood = 0, not part.strip()
-            while (reference := _REFERENCE.match(part, position)) and self.edges <= MAX_EDGES:
+            while reference := _REFERENCE.match(part, position):
                 found = self._resolve(reference, clause, owner)
                 if found is None:
                     break
@@ -153,7 +153,8 @@ class Resolver:
             found = self._range(first, first, clause, owner)
         self.edges += len(found)
         if self.edges > MAX_EDGES:
-            self._report(clause, "E002", f"more than {MAX_EDGES:,} dependencies; depend on a group or a section")
+            message = f"more than {MAX_EDGES:,} dependencies; depend on a group or a section"
+            raise PlanError("", [Finding(clause.row + 1, clause.column + 1, "E002", message)])
         return found
 
     def _range(self, first: str, last: str, clause: Clause, owner: Node) -> dict[str, str]:

@@ -30,8 +30,6 @@ def fix_plan(source: str, *, max_parallel: int = MAX_PARALLEL, depth: int = 0) -
         if edited == lines:
             continue
         if len(edited) != len(lines):
-            while not lines[-1] and edited[-2:] == ["", ""]:
-                edited.pop()
             ends = [ends[0] or "\n"] * (len(edited) - 1) + [""]
         # Moving a task can change what a range means; a step that alters the plan's sense is left out.
         result = read(join_lines(source, edited, ends), depth)

@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property
+from itertools import chain, groupby
 
 from skillgen.plan.model import Plan
 from skillgen.plan.order import WAVE, wave_headings
@@ -9,6 +10,7 @@ from skillgen.plan.reader import Reading
 from skillgen.plan.tree import Node
 from skillgen.plan.waves import waves_of
 
+_GAP = "\0"  # One blank line, together with any beside it. No plan holds a NUL.
 # The words of a heading that say nothing but its place.
 _BARE = re.compile(r"[#\s]*wave\s*\d+\s*(?:\((?:并行|parallel|after wave \d+|[,\s])*\))?\s*", re.I)
 
@@ -54,19 +56,23 @@ class Layout:
             rows[span.start : span.stop] = [[] for _ in span]
             if heading := self.under[node.item.heading]:
                 slots[heading] = node.item.row
-        bodies = [[line for id in wave for line in texts[id]] + [""] for wave in self.waves]
+        bodies = [[line for id in wave for line in texts[id]] + [_GAP] for wave in self.waves]
 
         for index, heading in enumerate(self.headings):
             title = re.sub(r"(?i)(wave\s*)\d+", rf"\g<1>{self.first + index}", lines[heading.row], count=1)
             bare = index >= len(bodies) and _BARE.fullmatch(self.outline.folded[heading.row])
-            rows[heading.row] = [] if bare else [title]
+            rows[heading.row] = [_GAP] if bare else [title]
             rows[slots[heading]] += bodies[index] if index < len(bodies) else []
         last = max(node.item.end - 1 for node in self.tasks.values())
         last = max([last, *(heading.end - 1 for heading in self.headings)])
         marks = "#" * (self.headings[0].level if self.headings else 2)
         for index in range(len(self.headings), len(bodies)):
-            rows[last] += [""] * (index == 0) + [f"{marks} Wave {self.first + index}", *bodies[index]]
-        return [line for row in rows for line in row]
+            rows[last] += [_GAP, f"{marks} Wave {self.first + index}", *bodies[index]]
+        result = []
+        for blank, run in groupby(chain(*rows), key=lambda line: line in ("", _GAP)):
+            same = list(run)
+            result += [""] if blank and _GAP in same else same
+        return result
 
 
 def _number(heading: str) -> int:

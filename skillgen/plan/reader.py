@@ -61,7 +61,10 @@ def read(content: str | bytes, depth: int = 0) -> Reading:
             if not node.item.done and is_forbidden(file, depth):
                 message = f"{file[:200]} is outside the repository or inside .git; name a path relative to the project"
                 findings.append(Finding(node.item.row + 1, 1, "E020", message))
-    return Reading(_assemble(source, outline, nodes), findings, outline, nodes)
+    try:
+        return Reading(_assemble(source, outline, nodes), findings, outline, nodes)
+    except PlanError as error:
+        return Reading(None, findings + [finding for _, finding in error.findings], outline, nodes)
 
 
 def _too_many() -> Finding:
@@ -82,7 +85,7 @@ def _decode(content: str | bytes) -> str | Finding:
     return _too_many() if len(_ROUGH_BOX.findall(source)) > 2 * MAX_TASKS else source
 
 
-def _assemble(source: str, outline: Outline, nodes: list[Node]) -> Plan | None:
+def _assemble(source: str, outline: Outline, nodes: list[Node]) -> Plan:
     resolver = Resolver(outline, nodes)
     for node in nodes:
         resolver.read_clauses(node)
@@ -97,8 +100,7 @@ def _assemble(source: str, outline: Outline, nodes: list[Node]) -> Plan | None:
     try:
         sequence = order.runnable_order(graph, rank)
     except CycleError as error:
-        outline.findings.append(_cycle([by_id[id] for id in reversed(error.args[1][1:]) if id in by_id]))
-        return None
+        raise PlanError("", [_cycle([by_id[id] for id in reversed(error.args[1][1:]) if id in by_id])]) from None
     batches: dict[str, int] = {}
     if not is_graph:
         batches = order.imply_order(graph, [by_id[id] for id in sequence if id in rank], outline.headings)

@@ -1,0 +1,40 @@
+"""Measure skillgen beside the real OpenSpec CLI: `python benchmarks/run.py [SECTION...]` prints Markdown tables.
+
+It needs the test extra, and HOST_TOOLS as the host tests do.
+"""
+
+import os
+import sys
+import sysconfig
+import tempfile
+from pathlib import Path
+
+sys.path[1:1] = [str(Path(__file__).parent.parent / folder) for folder in ("tests", "tests/hosts")]
+
+import commands
+import growth
+import prompts
+import schedules
+import wall_time
+
+SECTIONS = {
+    "commands": commands.everyday,
+    "wave": commands.whole_wave,
+    "growth": growth.plans,
+    "journal": growth.journal,
+    "schedules": schedules.optimality,
+    "bytes": prompts.bytes_read,
+    "hosts": wall_time.on_the_real_host,
+}
+
+if __name__ == "__main__":
+    tools = Path(os.environ["HOST_TOOLS"]).resolve() / "node_modules/.bin"
+    os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), str(tools), os.environ["PATH"]])
+    os.environ.update(OPENSPEC_TELEMETRY="0", DO_NOT_TRACK="1")
+    for name in sys.argv[1:] or SECTIONS:
+        with tempfile.TemporaryDirectory() as folder:
+            print(f"\n## {name}\n")
+            for number, row in enumerate(SECTIONS[name](Path(folder))):
+                print(f"| {' | '.join(map(str, row))} |", flush=True)
+                if not number:
+                    print("|---" * len(row) + "|")

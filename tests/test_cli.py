@@ -1,0 +1,88 @@
+"""What holds for every command."""
+
+import json
+import re
+import subprocess
+import sys
+
+import pytest
+from crew import DIAMOND, Crew
+from scratch import ROOT
+
+import skillgen
+
+LOADED = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr)); from skillgen.cli import main; main()"
+
+
+def test_wrong_usage_exits_2_in_text_and_in_json(repo):
+    assert "did you mean waves?" in repo.refused("wave", code=2)
+    result = repo.run("waves", "--json")
+    assert result.code == 2 and "PLAN" in json.loads(result.out)["error"] and not result.err
+
+
+def test_a_missing_plan_names_the_path(repo):
+    assert "docs/plan.md: no such plan" in repo.refused("waves", "docs/plan.md")
+
+
+def test_version_help_and_completion(repo):
+    assert repo.ok("--version") == f"skillgen {skillgen.__version__}\n"
+    assert "rollback" in repo.ok("--help")
+    assert (
+        repo.sh("_SKILLGEN_COMPLETE=bash_complete COMP_WORDS='skillgen wa' COMP_CWORD=1 skillgen").out
+        == "plain,waves\n"
+    )
+
+
+def test_every_public_name_loads():
+    assert all(callable(getattr(skillgen, name)) for name in skillgen.__all__)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "allowed", "barred"),
+    [
+        ("waves demo", {"click", "markdown_it", "mdurl"}, {"skillgen.run", "skillgen.pack"}),
+        ("lint", {"click", "markdown_it", "mdurl"}, {"skillgen.run", "skillgen.pack"}),
+        ("status demo", {"click", "markdown_it", "mdurl"}, {"skillgen.run.effects"}),
+        ("next demo", {"click"}, {"skillgen.run.effects"}),
+        ("claim demo j1 a.txt", {"click"}, {"skillgen.run.effects"}),
+        ("report demo j1 --outcome done --summary s", {"click"}, {"skillgen.run.effects"}),
+    ],
+)
+def test_a_frequent_command_imports_only_what_it_needs(repo, arguments, allowed, barred):
+    crew = Crew(repo, DIAMOND)
+    repo.ok("build")
+    crew.next()
+
+    def loaded(*command):
+        done = subprocess.run(
+            [sys.executable, "-c", *command], cwd=repo.path, capture_output=True, text=True, check=True
+        )
+        return set(done.stderr.split())
+
+    modules = loaded(LOADED, *arguments.split()) - loaded(LOADED.partition("; from")[0])
+    packages = {name.partition(".")[0] for name in modules} - sys.stdlib_module_names
+    assert packages <= {"skillgen", "linkify_it", "uc_micro", *allowed} and not barred & modules
+
+
+@pytest.mark.parametrize(
+    ("part", "barred"),
+    [
+        ("plan", ["skillgen.run", "skillgen.pack", "skillgen.cli", "skillgen.config", "subprocess"]),
+        ("run/core", ["skillgen.run.(?!core)", "skillgen.pack", "skillgen.cli", "subprocess", "os", "pathlib", "time"]),
+        ("run", ["skillgen.pack", "skillgen.cli"]),
+        ("pack", ["skillgen.run", "skillgen.plan", "skillgen.cli"]),
+    ],
+)
+def test_imports_point_one_way(part, barred):
+    for path in (ROOT / "skillgen" / part).rglob("*.py"):
+        assert not re.findall(rf"(?m)^\s*(?:from|import) (?:{'|'.join(barred)})\b", path.read_text()), path
+
+
+def test_every_module_imports_without_posix():
+    script = (
+        "import subprocess, pkgutil, sys, click, importlib; sys.modules.update(dict.fromkeys(['fcntl', 'pwd', 'termios']));"
+        "import os; del os.killpg, os.fork; import skillgen;"
+        "print(len([importlib.import_module(m.name) for m in pkgutil.walk_packages(skillgen.__path__, 'skillgen.')"
+        " if '__main__' not in m.name]))"
+    )
+    assert int(subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout) > 50
