@@ -10,5 +10,5 @@
   description: Fail when the skills no longer match skillgen.yaml and the overrides.
   entry: skillgen build --check
   language: python
-  files: (^|/)(skillgen\.yaml$|\.opencode/(skills|agents)/)|\.md\.j2$
+  files: (^|/)((skillgen|\.pre-commit-config)\.yaml$|\.opencode/(skills|agents)/)|\.md\.j2$
   pass_filenames: false

@@ -1,6 +1,7 @@
 """The project's settings, with their defaults."""
 
 import json
+import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,7 +9,6 @@ from typing import Any, NamedTuple
 
 from skillgen import vendored
 from skillgen.errors import SkillgenError
-from skillgen.files import digest
 from skillgen.project import CONFIG, MANIFEST, PACK, find_project, shown
 from skillgen.rules import CATEGORIES, MAX_PARALLEL, ROLES, Tier
 
@@ -97,13 +97,17 @@ def config_source(home: Path) -> str:
         raise SkillgenError(f"{shown(path)}:1: not UTF-8 text; save the file as UTF-8") from None
 
 
+def checksum(source: str) -> int:
+    return zlib.crc32(source.encode())  # It need only notice an edit, and hashlib takes 5 ms to load.
+
+
 def read_settings(home: Path) -> dict[str, Any]:
     """The keys that the user set. Validation is slow to load, so what `build` recorded is used while it is current."""
     source = config_source(home)
     if not source:
         return {}
     manifest = read_manifest(vendored.pack_folder() or home / PACK)
-    if manifest.get("config_digest") == digest(source):
+    if manifest.get("config_checksum") == checksum(source):
         return dict(manifest["config"])
     if vendored.pack_folder():
         raise SkillgenError(f"{CONFIG} has changed since the pack was built; {vendored.REBUILD}")

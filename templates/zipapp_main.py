@@ -4,6 +4,6 @@ import sys
 if sys.version_info < (3, 11):  # noqa: UP036
     sys.exit("skillgen needs Python 3.11 or newer, and this is " + sys.version.split()[0] + "; use a newer python3")
 
-from skillgen.cli import main
+from skillgen.__main__ import main
 
 main()

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import gc
 import io
 import json
 import shlex
@@ -14,7 +13,7 @@ from unittest import mock
 
 import jsonschema
 
-from skillgen.cli import main
+from skillgen import cli
 
 ROOT = Path(__file__).parent.parent
 CHANGE = "openspec/changes/demo"
@@ -74,7 +73,7 @@ class Repo:
     def commit(self, files=None, message="setup"):
         self.write(files or {})
         self.git("add", "-A")
-        self.git("commit", "-q", "--no-verify", "-m", message)
+        self.git("commit", "-q", "--no-verify", "--allow-empty", "-m", message)
 
     def hook(self, name, script):
         self.write({f".git/hooks/{name}": f"#!/bin/sh\n{script}\n"})
@@ -100,10 +99,9 @@ class Repo:
             mock.patch.object(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin))),
         ):
             try:
-                main()
+                cli.run()
             except SystemExit as exit:
                 code = exit.code or 0
-        gc.enable()
         return Result(code, out.getvalue(), err.getvalue())
 
     def ok(self, *arguments):

@@ -11,7 +11,7 @@ from scratch import ROOT
 
 import skillgen
 
-LOADED = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr)); from skillgen.cli import main; main()"
+LOADED = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr)); from skillgen.__main__ import main; main()"
 
 
 def test_wrong_usage_exits_2_in_text_and_in_json(repo):

@@ -1,6 +1,5 @@
 """The command line: lazily loaded commands, and the one place where errors are printed."""
 
-import gc
 import io
 import os
 import sys
@@ -40,8 +39,7 @@ def cli() -> None:
     """Spec-driven skills for OpenCode and oh-my-openagent, and the helper that they call."""
 
 
-def main() -> NoReturn:
-    gc.disable()  # A command is short, and makes next to no cycles.
+def run() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)

@@ -13,7 +13,10 @@ from skillgen.run.rollback import rollback
 @click.option("--to", "keep", type=click.IntRange(0), metavar="N", help="The last wave to keep; 0 keeps none.")
 @json_option
 def rollback_command(name: str, keep: int | None, as_json: bool) -> None:
-    """Reverse the last wave, or all after --to, by a new commit."""
+    """Reverse the last wave, or all after --to, by a new commit.
+
+    The work of an open wave is set aside first.
+    """
     reply(as_json, rollback(Change(name), keep))
 
 

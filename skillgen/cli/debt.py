@@ -26,7 +26,7 @@ def list_(as_json: bool) -> None:
         for id, debt in open_debt(find_project()).items()
     ]
     lines = [f"{debt['id']}  {debt['priority']}  {debt['change']}: {debt['text']}" for debt in debts]
-    finish(as_json, {"debt": debts}, lines, count(len(debts), "open item"))
+    finish(as_json, {"debt": debts}, lines, f"ok, {count(len(debts), 'open item')}")
 
 
 @debt_command.command()

@@ -39,7 +39,10 @@ def lint_command(paths: tuple[str, ...], fix: bool, strict: bool, as_json: bool)
     errors = sum(finding.is_error for _, finding in found)
     failed = bool(found if strict else errors)
     data = {"ok": not failed, "fixed": fixed, "findings": [{"path": path, **vars(each)} for path, each in found]}
-    lines = [*(f"fixed {path}" for path in fixed), *(finding.show(path) for path, finding in found)]
+    lines = [
+        *(f"fixed {path}; `waves` shows its schedule and critical path" for path in fixed),
+        *(finding.show(path) for path, finding in found),
+    ]
     totals = f"{count(errors, 'error')} and {count(len(found) - errors, 'warning')} in {count(len(sources), 'plan')}"
     finish(as_json, data, lines, f"{'failed' if failed else 'ok'}, {totals}", code=int(failed))
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from skillgen.cli.output import count, finish, json_option
+from skillgen.cli.output import finish, json_option
 from skillgen.rules import PHASES
 from skillgen.run.change import Change
 from skillgen.run.driver import Action, next_action
@@ -33,11 +33,11 @@ def _text(action: Action, again: str) -> Iterator[str]:
             common = {key: value for key, value in calls[0].items() if all(call.get(key) == value for call in calls)}
             common = common if calls[1:] else {}
             each = f", each with {_arguments(common)}" if common else ""
-            yield f"Make {count(len(calls), 'task call')} in one message{each}:"
+            yield f"Make these {len(calls)} task calls in one message{each}:" if calls[1:] else "Make this task call:"
             for call in calls:
                 yield f"- {_arguments({key: value for key, value in call.items() if key not in common})}"
             if any(call.get("subagent_type") != "general" for call in calls):
-                yield 'If the host lacks one, use subagent_type="general" in its place.'
+                yield 'If the host has no such agent or category, call again with subagent_type="general" instead.'
             yield f"When all have returned: {again}"
         case "ask":
             yield f"Ask the user: {action['question']['text']}"

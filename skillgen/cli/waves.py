@@ -52,8 +52,8 @@ def _text(plan: Plan, schedule: Schedule) -> Iterator[str]:
                 yield f"      held back: {schedule.held[task.id]}"
     if plan.critical_path:
         yield f"Critical path: {' -> '.join(plan.critical_path)}"
-    if plan.mode == "ordered" and any(task.batch is not None for task in plan.open[1:]):
-        yield "Tasks that state no dependencies run one at a time, in order. The propose skill can upgrade the plan."
+    if any(task.batch is not None for task in plan.open[1:]):
+        yield "A task that states no dependencies waits for all above it. The propose skill can upgrade the plan."
 
 
 def _some(ids: tuple[str, ...]) -> str:

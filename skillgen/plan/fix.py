@@ -36,7 +36,8 @@ def fix_plan(source: str, *, max_parallel: int = MAX_PARALLEL, depth: int = 0) -
         unsafe = any(finding.is_error and finding.code not in _FIXABLE for finding in result.findings)
         if result.plan and not unsafe and _sense(result.plan) == _sense(plan):
             reading, plan = result, result.plan
-    return plan.source
+    # A new document order breaks ties afresh, which now and then saves another wave.
+    return source if plan.source == source else fix_plan(plan.source, max_parallel=max_parallel, depth=depth)
 
 
 def _sense(plan: Plan) -> list[object]:

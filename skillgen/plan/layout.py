@@ -8,7 +8,7 @@ from skillgen.plan.model import Plan
 from skillgen.plan.order import WAVE, wave_headings
 from skillgen.plan.reader import Reading
 from skillgen.plan.tree import Node
-from skillgen.plan.waves import waves_of
+from skillgen.plan.waves import schedule
 
 _GAP = "\0"  # One blank line, together with any beside it. No plan holds a NUL.
 # The words of a heading that say nothing but its place.
@@ -33,7 +33,7 @@ class Layout:
     @cached_property
     def waves(self) -> list[list[str]]:
         """As if nothing were ticked, so that progress does not make the headings stale."""
-        return list(waves_of(self.plan, {id: self.plan.tasks[id].files for id in self.tasks}, self.cap))
+        return schedule(self.plan, {id: self.plan.tasks[id].files for id in self.tasks}, self.cap).waves
 
     def misplaced(self) -> tuple[Node, int] | None:
         for number, wave in enumerate(self.waves if self.headings and self.tasks else (), self.first):

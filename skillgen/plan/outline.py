@@ -22,6 +22,7 @@ BOX = re.compile(
     r"(?P<lead>[ \t>]*+)(?:(?:[-*+]|\d{1,9}[.)])[ \t]*+)++"
     r"\[(?P<state>[ \t]*+[^\]\sPp]?[ \t]*+)\](?!\([^)\s/.#]*+[/.#])"
 )
+_PLAIN_FIELDS = re.compile(r"(?m)(?<=^- x\n)(?:  - (?:\*\*)?\w[^>\n]*+\n)++(?=\n*+(?:- x$|#+ |\Z))")
 
 
 def fold(text: str) -> str:
@@ -97,7 +98,9 @@ def read_outline(source: str) -> Outline:
     for row, box in boxes.items():
         shown[row] = f"{box['lead']}- x{' -->' * ('-->' in shown[row])}"
     ends: dict[int, int] = {}
-    tokens = _parser().parse("\n".join(shown))
+    # Plain fields bear on no box's place. As wrapped lines they take the parser a third of the time.
+    text = _PLAIN_FIELDS.sub(lambda fields: "      x\n" * fields[0].count("\n"), "\n".join(shown))
+    tokens = _parser().parse(text)
     for index, token in enumerate(tokens):
         if token.map is None:
             continue

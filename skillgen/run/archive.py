@@ -9,13 +9,14 @@ from skillgen.plan.specs import delta_requirements
 from skillgen.rules import RECORD, ROLES
 from skillgen.run import openspec
 from skillgen.run.change import Change
+from skillgen.run.core import debt
 from skillgen.run.core.closing import standings
-from skillgen.run.core.debt import still_open
+from skillgen.run.core.ownership import leftovers
 from skillgen.run.core.state import event
 from skillgen.run.core.steps import Situation, some
-from skillgen.run.documents import altered, base_digest, main_spec
-from skillgen.run.effects import recover
-from skillgen.run.rewrite import require_no_wave, rewrite
+from skillgen.run.documents import altered, base_digest, main_spec, spec_as_proposed
+from skillgen.run.effects import recover, require_no_rival
+from skillgen.run.rewrite import rewrite
 from skillgen.run.situation import situation
 from skillgen.run.transaction import Draft
 
@@ -35,15 +36,16 @@ def archive(change: Change, override: str | None) -> str:
         for folder, _, _ in os.walk(change.folder, topdown=False):
             os.rmdir(folder)
         change.journal.path.unlink()  # The archived record holds it all, and the name is free again.
-    debts = len(still_open(change.state.shared))
-    return f"Archived {change.name} as {destination}, and committed." + f" Open debt: {debts}." * bool(debts)
+    return f"Archived {change.name} as {destination}, and committed.{debt.listing(change.state.shared)}"
 
 
 def _archive(change: Change, override: str | None) -> None:
     now, checkout = situation(change), change.checkout
     if not change.in_openspec:
         raise SkillgenError(f"{change.plan_path} is not in openspec/changes/, so OpenSpec cannot archive it")
-    require_no_wave(change)
+    if change.state.wave:
+        raise SkillgenError(f"a wave of {change.name} is open; finish it first: {change.command('next')}")
+    require_no_rival(change)
     reasons = [*_unfinished(change, now), *_overwritten(change)]
     if not reasons or override:
         openspec.require_version(change.root)
@@ -67,8 +69,7 @@ def _archive(change: Change, override: str | None) -> None:
     contents[record] = checkout.store(record, change.journal.record())
     committed = event("committed", what="archive", folder=rehearsal.destination)
     committed |= {"override": override, "overridden": reasons} if reasons else {}
-    gone = [path for path in checkout.raw_diff(checkout.head, checkout.tree) if path.startswith(change.own[0])]
-    rewrite(change, contents, Draft(gone, record_path=record), "archive", committed)
+    rewrite(change, contents, Draft(leftovers(now), record_path=record), "archive", committed)
 
 
 def _unfinished(change: Change, now: Situation) -> Iterator[str]:
@@ -81,15 +82,11 @@ def _unfinished(change: Change, now: Situation) -> Iterator[str]:
 
 
 def _overwritten(change: Change) -> Iterator[str]:
-    git = change.git
     for key, requirement in altered(delta_requirements(change.folder)).items():
-        spec = f"specs/{requirement.capability}/spec.md"
-        if not (base := change.state.bases.get(key)):
-            commit = change.checkout.first_commit(change.own[0] + spec) or "HEAD"
-            text = git.raw("cat-file", "blob", f"{commit}:{git.in_repository(f'openspec/{spec}')}", check=False)
-            base = base_digest(text.decode(errors="replace"), requirement)
+        base = change.state.bases.get(key) or base_digest(spec_as_proposed(change, requirement), requirement)
         if base != base_digest(main_spec(change, requirement), requirement):
-            yield f'"{key}" was edited in openspec/{spec} since the proposal, and the delta would overwrite that edit'
+            spec = f"openspec/specs/{requirement.capability}/spec.md"
+            yield f'"{key}" was edited in {spec} since the proposal, and the delta would overwrite that edit'
 
 
 def _result(change: Change, copy: Path, destination: str) -> dict[str, str]:

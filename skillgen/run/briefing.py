@@ -10,6 +10,7 @@ from skillgen.plan.specs import covered, delta_requirements
 from skillgen.plan.waves import compute_waves
 from skillgen.rules import BRIEF
 from skillgen.run.change import Change
+from skillgen.run.core.debt import still_open
 from skillgen.run.core.state import Event, Job
 from skillgen.run.moves import restore_command
 from skillgen.run.shell import tail
@@ -43,6 +44,8 @@ class Briefing:
             "diff": shlex.join(["git", "diff", *job.diff]),
             "red": (unit and unit.red) or {},
             "handoffs": self._handoffs(job, tasks),
+            "debts": [debt["text"] for debt in still_open(state.shared).values()],
+            "by_user": [id for id, task in self.plan.tasks.items() if task.done and not state.task(id).commit],
         }
         if job.role == "worker" and unit and state.wave:
             failures = state.task(job.tasks[0]).failures
@@ -82,7 +85,7 @@ class Briefing:
             if self.plan.mode == "ordered" and self.state.waves:
                 ids += self.state.waves[-1]["tasks"]
         else:
-            ids = job.tasks or (list(self.plan.tasks) if job.role == "verifier" else [])
+            ids = job.tasks or [id for id in self.plan.tasks if job.role == "verifier" and self.state.task(id).commit]
         reports = {each["id"]: each for id in ids if (each := self.state.task(id).handoff)}
         return [{key: each[key] for key in ("tasks", "summary", "departures")} for each in reports.values()]
 

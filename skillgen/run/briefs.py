@@ -18,7 +18,7 @@ def _path(change: Change, job: Job) -> Path:
 
 def hand_out(change: Change, jobs: list[Job]) -> list[dict[str, Any]]:
     tidy(change)
-    # A stamp in each brief tells it from one that an earlier run of the same name left.
+    # A stamp in each brief tells it from one that lacks the latest note, or that an earlier run left.
     unwritten = [job for job in jobs if not _is_current(change, job)]
     if unwritten:
         from skillgen.run.briefing import Briefing
@@ -27,7 +27,7 @@ def hand_out(change: Change, jobs: list[Job]) -> list[dict[str, Any]]:
         templates, briefing = Templates(change.config, change.helper), Briefing(change)
         for job in unwritten:
             text = templates.render(job.role, **briefing.values(job))
-            write_atomic(_path(change, job), f"{text.rstrip()}\n\n{_stamp(job)}")
+            write_atomic(_path(change, job), f"{text.rstrip()}\n\n{_stamp(change, job)}")
     return [
         {
             "id": job.id,
@@ -40,13 +40,13 @@ def hand_out(change: Change, jobs: list[Job]) -> list[dict[str, Any]]:
     ]
 
 
-def _stamp(job: Job) -> str:
-    return f"<!-- {job.origin} -->\n"
+def _stamp(change: Change, job: Job) -> str:
+    return f"<!-- {job.origin} {len(change.state.notes)} -->\n"
 
 
 def _is_current(change: Change, job: Job) -> bool:
     path = _path(change, job)
-    return path.is_file() and path.read_bytes().endswith(_stamp(job).encode())
+    return path.is_file() and path.read_bytes().endswith(_stamp(change, job).encode())
 
 
 def _call(change: Change, job: Job) -> dict[str, object]:

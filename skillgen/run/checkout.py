@@ -85,6 +85,11 @@ class GitCheckout:
     def exists(self, path: str) -> bool:
         return os.path.lexists(self.git.root / path)
 
+    def untracked(self, paths: Sequence[str]) -> list[str]:
+        present = [self.git.in_repository(path) for path in paths if self.exists(path)]
+        found = self.git.fields("--literal-pathspecs", "ls-files", "-z", "--others", "--", *present) if present else []
+        return list(map(self.git.in_project, found))
+
     def raw_diff(self, old: str, new: str) -> dict[str, Difference]:
         if (old, new) not in self._diffs:
             fields = self.git.fields("diff-tree", "-r", "-z", "--no-renames", old, new) if old != new else []
@@ -139,7 +144,7 @@ class GitCheckout:
             "--no-renames",
             "--diff-filter=A",
         )
-        return self.git(*arguments, "--", self.git.in_repository(path))
+        return self.git(*arguments, "--", self.git.in_repository(path), check=False)
 
     def put(self, index: Path, contents: Mapping[str, str]) -> None:
         """Set entries of a private index; an empty content removes one."""

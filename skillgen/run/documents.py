@@ -15,6 +15,7 @@ from skillgen.rules import BRIEF, PLAN
 from skillgen.run import openspec
 from skillgen.run.change import Change
 from skillgen.run.core.debt import named_in
+from skillgen.run.core.state import event
 from skillgen.run.ledger import open_debt
 from skillgen.run.situation import documents_digest
 
@@ -39,6 +40,9 @@ def _create(change: Change) -> None:
     if not openspec.installed():
         write_atomic(change.folder / ".openspec.yaml", f"schema: spec-driven\ncreated: {date.today()}\n")
         return
+    settings = "openspec/config.yaml"
+    if not (change.root / settings).exists():
+        change.journal.append(event("created", paths=[settings]))
     root = openspec.call(change.root, "list").get("root")
     if root and not change.root.samefile(root["path"]):
         change.refuse_store(root["path"])
@@ -61,6 +65,15 @@ def base_digest(spec: str, requirement: Requirement) -> str:
 def main_spec(change: Change, requirement: Requirement) -> str:
     path = change.root / "openspec/specs" / requirement.capability / "spec.md"
     return read_text(path) if path.is_file() else ""
+
+
+def spec_as_proposed(change: Change, requirement: Requirement) -> str:
+    """The main spec at the delta's first commit, or as it is now if the delta has none."""
+    spec = f"specs/{requirement.capability}/spec.md"
+    if not (commit := change.checkout.first_commit(change.own[0] + spec)):
+        return main_spec(change, requirement)
+    path = change.git.in_repository(f"openspec/{spec}")
+    return change.git.raw("cat-file", "blob", f"{commit}:{path}", check=False).decode("utf-8-sig", "replace")
 
 
 class ChangeFolder:
@@ -144,7 +157,8 @@ class ChangeFolder:
     @cached_property
     def bases(self) -> dict[str, str]:
         return {
-            key: base_digest(main_spec(self.change, each), each) for key, each in altered(self._requirements).items()
+            key: base_digest(spec_as_proposed(self.change, each), each)
+            for key, each in altered(self._requirements).items()
         }
 
     @cached_property

@@ -6,7 +6,8 @@ from typing import Any
 from skillgen.files import write_atomic
 from skillgen.run import briefs
 from skillgen.run.change import Change
-from skillgen.run.core.debt import still_open
+from skillgen.run.core import debt
+from skillgen.run.core.progress import upgrade_hint
 from skillgen.run.core.state import event
 from skillgen.run.core.steps import Ask, Done, Halted, Step, Work, some
 from skillgen.run.moves import restore_command
@@ -81,8 +82,7 @@ def _conclude(change: Change, phase: str, step: Ask | Work | Done | Halted) -> A
         return {"action": "halted", "reason": step.text, "report": str(briefs.failure_report(change, phase, step))}
     if phase != "apply":  # No commit carries the record yet, and the user may commit the folder themselves.
         write_atomic(change.record_file, change.journal.record())
-    debts = len(still_open(state.shared))
-    return {"action": "done", "summary": step.text + f"\nOpen debt: {debts}; see {change.helper} debt" * bool(debts)}
+    return {"action": "done", "summary": step.text + debt.listing(state.shared)}
 
 
 def _notices(change: Change) -> Iterator[str]:
@@ -103,6 +103,5 @@ def _notices(change: Change) -> Iterator[str]:
                 yield f"Added follow-up tasks to the plan: {some(each['tasks'])}."
             case "owed":
                 yield f"Debt {each['debt']}: {each['text'][:200]}"
-            case "dispatched" if each.get("wave", {}).get("number") == 1 and change.plan.mode == "ordered":
-                if len({task.batch for task in change.plan.open} - {None}) > 2:
-                    yield f"This plain list runs in order; /{change.config.prefix}-propose can make it parallel."
+            case "dispatched" if each.get("wave", {}).get("number") == 1 and change.config.confirm == "never":
+                yield from upgrade_hint(change.plan, change.config)  # Otherwise the first question said it.

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from skillgen.errors import SkillgenError
 from skillgen.files import digest, write_atomic
 from skillgen.plan.edit import append_tasks, set_boxes
-from skillgen.plan.paths import with_lock_files
+from skillgen.plan.paths import owns, with_lock_files
 from skillgen.run import moves, transaction
 from skillgen.run.change import Change
 from skillgen.run.core.debt import owed
@@ -82,7 +82,9 @@ def require_no_rival(change: Change) -> None:
     other = marker.read_text("utf-8") if marker.exists() else ""
     if other != mine:
         if (plan := change.git.top / other).is_file() and (rival := Change(str(plan))).state.wave:
-            raise SkillgenError(f"{rival.name} has a wave open here; finish it first: {rival.command('next')}")
+            raise SkillgenError(
+                f"{rival.name} has a wave open here; finish it with `{rival.command('next')}`, or roll it back"
+            )
         write_atomic(marker, mine)
 
 
@@ -137,8 +139,11 @@ def _account_for_run(
     if changes.pop(change.plan_path, None) and hook:  # A formatter; a box that it ticked is still asked about.
         events.append(event("rebased", wave={"words": now.words}))
     made = [path for path, each in changes.items() if (not each.old or path in state.made) and path not in named]
-    residue = {path: each.new for path, each in changes.items() if path in made or not owner(now, units, path)}
-    same = residue.keys() == changes.keys()
+    unowned = [path for path in changes if not owner(now, units, path)]
+    # A file that was there before may have been edited by the user meanwhile. That stays a stray, and is asked about.
+    known = [path for path in unowned if not state.wave or path in state.residue or (hook and owns(change.own, path))]
+    residue = {path: changes[path].new for path in (*made, *known)}
+    same = changes.keys() <= {*made, *unowned}
     if state.wave:  # A worker ran the same commands, so their output may have been there already, byte for byte.
         since = checkout.raw_diff(state.wave.tree, checkout.tree)
         for path, time in _times(change, times.keys() & since.keys()).items():

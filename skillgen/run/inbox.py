@@ -8,6 +8,7 @@ from skillgen.errors import SkillgenError, nearest
 from skillgen.plan.paths import footprint, is_forbidden, normalise, owns, with_lock_files
 from skillgen.project import CONFIG
 from skillgen.rules import JUDGE_OUTCOMES, LOST, WORKER_OUTCOMES
+from skillgen.run.briefs import hand_out
 from skillgen.run.change import Change
 from skillgen.run.core.debt import owed
 from skillgen.run.core.state import Event, Job, Unit, Wave, event
@@ -57,7 +58,7 @@ def report(
         raise SkillgenError("the summary is empty; say in a sentence what happened")
     with change.lock():
         earlier = change.state.jobs[id].report if id in change.state.jobs else None
-        if earlier and earlier.get("outcome", outcome) == outcome:  # A repeat, or a job that a claim has ended.
+        if earlier and (earlier.get("outcome") == outcome or earlier["type"] == "claimed"):
             return f"{id} is already recorded."
         job = open_job(change, id)
         _check_outcome(change, job, outcome, undone, any(each["priority"] == "P1" for each in found))
@@ -161,9 +162,15 @@ def note(change: Change, text: str, ids: Sequence[str]) -> str:
         change.journal.append(*events)
         if tasks:
             recover(change)
-    return "Noted for every later brief." + f" Reopened {', '.join(tasks)}. Next: {change.command('next')}" * bool(
-        tasks
-    )
+        out = hand_out(change, change.state.pending())
+    lines = ["Noted for every later brief. It redoes no finished work unless --task names it."]
+    if tasks:
+        lines = [f"Noted, and reopened {', '.join(tasks)}. Next: {change.command('next')}"]
+    if out:
+        lines.append(
+            f"The brief of {', '.join(job['id'] for job in out)} has it too, for an agent that has yet to start."
+        )
+    return "\n".join(lines)
 
 
 def answer(change: Change, id: str, choice: str) -> str:

@@ -52,7 +52,12 @@ def move(change: Change, paths: Sequence[str], tree: str, save: str, events: Seq
             change.git.raw("update-ref", ref, commit, detach=True)
         else:
             keep_snapshot(change)
-    begun = [event("began", what="move", source=checkout.tree, target=tree, saved=ref)] * bool(contents)
+    # What a worker staged goes with its files.
+    wave = change.state.wave
+    unstage = sorted({*checkout.staged} & {*paths} - {*wave.staged}) if wave else []
+    begun = (
+        [event("began", what="move", source=checkout.tree, target=tree, saved=ref, unstage=unstage)] if contents else []
+    )
     change.journal.append(*begun, *({**each, "saved": ref} if each["type"] == "failed" else each for each in events))
     if contents:
         finish_move(change, change.state.intents["move"])
@@ -79,8 +84,7 @@ def finish_move(change: Change, intent: Event) -> None:
             with suppress(OSError):
                 for parent in Path(path).parents[:-1]:
                     (root / parent).rmdir()
-    if wave := change.state.wave:  # What a worker staged goes with its files.
-        change.git.reset({*checkout.staged} & {*checkout.raw_diff(intent["source"], intent["target"])} - {*wave.staged})
+    change.git.reset(intent["unstage"])
     checkout.start_afresh()
     change.journal.append(event("ended", what="move"))
 

@@ -52,5 +52,5 @@ def red(change: Change, id: str, skip: str | None) -> str:
                 change.journal.append(about(job, "red", command=command, exit=status))
             return f"{output}\nRecorded: `{command}` fails. If that is for the reason you meant, write the code now."
     raise SkillgenError(
-        f'`{commands[0]}` already passes; write a test that fails without your change, or for a refactor add --skip "why"'
+        f'`{commands[0]}` already passes; write a test that needs your change, or for a refactor add --skip "why"'
     )

@@ -3,17 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from skillgen.errors import SkillgenError
 from skillgen.run import effects, moves, transaction
 from skillgen.run.change import Change
 from skillgen.run.core.state import Event, event
-
-
-def require_no_wave(change: Change) -> None:
-    change.git.position()
-    if change.state.wave:
-        raise SkillgenError(f"a wave of {change.name} is open; finish it first: {change.command('next')}")
-    effects.require_no_rival(change)
 
 
 def rewrite(change: Change, contents: Mapping[str, str], draft: transaction.Draft, what: str, committed: Event) -> None:

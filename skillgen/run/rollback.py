@@ -2,40 +2,52 @@
 
 from skillgen.errors import SkillgenError
 from skillgen.run.change import Change
-from skillgen.run.core.ownership import change_folder
+from skillgen.run.core.ownership import attribute, change_folder, uncommitted
 from skillgen.run.core.state import Event, event
 from skillgen.run.core.steps import some
-from skillgen.run.effects import recover
+from skillgen.run.effects import recover, require_no_rival
 from skillgen.run.git import GitError
-from skillgen.run.rewrite import require_no_wave, rewrite
+from skillgen.run.moves import move, restore_command
+from skillgen.run.rewrite import rewrite
 from skillgen.run.situation import situation
 from skillgen.run.transaction import TRAILER, Draft
 
 
 def rollback(change: Change, keep: int | None) -> str:
-    """Reverse the waves after wave `keep`; by default, the last one."""
+    """Reverse the waves after wave `keep`; by default, the last one. An open wave is set aside."""
     with change.lock():
         recover(change)
         if any(each["type"] == "committed" and each["what"] == "rollback" for each in change.journal.fresh):
             return "Finished the rollback that was interrupted."
-        require_no_wave(change)
-        now, checkout = situation(change), change.checkout
-        numbers = [wave["wave"] for wave in change.state.waves]
-        keep = max(numbers, default=1) - 1 if keep is None else keep
-        waves = [wave for wave in change.state.waves if wave["wave"] > keep]
-        if not waves:
+        require_no_rival(change)
+        now, checkout, state = situation(change), change.checkout, change.state
+        if keep is None:
+            keep = state.waves[-1]["wave"] - 1 if state.waves else 0
+        waves = [wave for wave in state.waves if wave["wave"] > keep]
+        if not waves and not state.wave:
             raise SkillgenError(f"no wave after Wave {keep} has been committed; see {change.command('status')}")
         changes = checkout.raw_diff(checkout.head, _reversed(change, waves))
-        if dirty := sorted(changes.keys() & {*checkout.raw_diff(checkout.head, checkout.tree), *checkout.staged}):
-            raise SkillgenError(f"you have uncommitted work in {some(dirty)}; commit or stash it first")
-        if ignored := [path for path, each in changes.items() if not each.old and checkout.exists(path)]:
+        work = [path for paths in attribute(now, state.wave)[0].values() for path in paths] if state.wave else []
+        dirty = (uncommitted(now, changes).keys() - work) | uncommitted(now, changes, state.wave).keys() & work
+        if dirty := dirty & changes.keys():
+            raise SkillgenError(f"you have uncommitted work in {some(sorted(dirty))}; commit or stash it first")
+        if ignored := [path for path in checkout.untracked(list(changes)) if path not in work]:
             raise SkillgenError(f"the rollback would overwrite {some(ignored)}; move that away first")
-        tasks = list(dict.fromkeys(id for wave in waves for id in wave["tasks"]))
-        draft = Draft(change_folder(now), untick=sorted(now.plan.reopened_with(tasks)))
-        what = f"roll back Wave {', '.join(str(wave['wave']) for wave in waves)} ({', '.join(tasks)})"
-        committed = event("committed", what="rollback", wave=keep, tasks=tasks)
-        rewrite(change, {path: each.new for path, each in changes.items()}, draft, what, committed)
-    return f"Rolled back and reopened {some(tasks)}. To redo them: {change.command('next')}"
+
+        lines = []
+        if state.wave:
+            saved = move(change, work, state.wave.tree, "abandoned", [event("closed")])
+            lines.append(
+                "Abandoned the open wave." + (f" To get its changes back: {restore_command(saved)}" if saved else "")
+            )
+        if waves:
+            tasks = list(dict.fromkeys(id for wave in waves for id in wave["tasks"]))
+            draft = Draft(change_folder(now), untick=sorted(now.plan.reopened_with(tasks)))
+            what = f"roll back Wave {', '.join(str(wave['wave']) for wave in waves)} ({', '.join(tasks)})"
+            committed = event("committed", what="rollback", wave=keep, tasks=tasks)
+            rewrite(change, {path: each.new for path, each in changes.items()}, draft, what, committed)
+            lines.append(f"Rolled back and reopened {some(tasks)}.")
+    return "\n".join([*lines, f"To go on: {change.command('next')}"])
 
 
 def _reversed(change: Change, waves: list[Event]) -> str:

@@ -1,6 +1,7 @@
 """Running the project's commands: with a time limit, and never outliving the helper."""
 
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -26,7 +27,8 @@ def run_command(
     """Run a shell command, or a program with arguments, into `log`. Returns its exit code and whether time ran out."""
     label = command if isinstance(command, str) else " ".join(command)
     if sys.platform != "win32":
-        command = ["sh", "-c", _WATCHED, "sh", *(["sh", "-c", command] if isinstance(command, str) else command)]
+        shell = shutil.which("bash") or "sh"  # Workers try a command in bash, so it should mean the same here.
+        command = ["sh", "-c", _WATCHED, "sh", *([shell, "-c", command] if isinstance(command, str) else command)]
     started = time.monotonic()
     with log.open("wb") as output:
         process = subprocess.Popen(

@@ -28,6 +28,12 @@ def test_under_the_cap_the_longest_chain_goes_first_and_a_wave_keeps_document_or
     assert schedule.held == {"T8": "the wave is full (8 tasks)"}
 
 
+def test_a_tie_goes_against_document_order_only_to_save_a_wave():
+    plan = parse_plan(graph_plan(independent(4), T3=["files: same"], T4=["files: same"]))
+    assert compute_waves(plan, 2).waves == [["T1", "T3"], ["T2", "T4"]]
+    assert compute_waves(plan, 1).waves == [["T1"], ["T2"], ["T3"], ["T4"]]
+
+
 @pytest.mark.parametrize(
     ("one", "other", "overlap"),
     [

@@ -7,7 +7,7 @@ import os
 import signal
 import sys
 
-from skillgen.cli import main
+from skillgen.__main__ import main
 
 left = int(sys.argv.pop(1))
 

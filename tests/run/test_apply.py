@@ -121,7 +121,7 @@ def test_a_wave_of_eight_prints_under_two_kilobytes_however_long_the_plan(repo):
 def test_start_shows_every_command_before_any_runs_and_a_changed_one_asks_again(repo):
     crew = Crew(repo, {"T1": [], "T2": ["T1"]}, "checks: [touch .git/ran]", confirm="start")
     question = crew.next()
-    for expected in ("branch main", "[T1] [T2]", "touch .git/ran", "grep -q ok t2.txt"):
+    for expected in ("branch main", "[T1], [T2]", "touch .git/ran", "grep -q ok t2.txt"):
         assert expected in question["question"]["text"]
     assert not repo.has(".git/ran")
     crew.answer(question, "branch")
@@ -271,3 +271,11 @@ def test_next_refuses_where_it_could_not_commit(repo, command, cause):
     Crew(repo, DIAMOND)
     repo.sh(command)
     assert cause in repo.refused("next", "demo")
+
+
+def test_a_note_reaches_a_job_that_is_printed_but_not_yet_started(repo):
+    crew = Crew(repo, independent(1))
+    action = crew.next()
+    repo.ok("note", "demo", "In lower case")
+    crew.do(action)
+    assert "In lower case" in crew.briefs()[0] and "In lower case" in crew.finish()["summary"]

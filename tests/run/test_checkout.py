@@ -218,3 +218,24 @@ def test_a_task_in_a_submodule_is_refused(repo):
     Repo.create(repo.path / "lib")
     Crew(repo, graph_plan(independent(1), T1=["files: lib/a.py"]))
     assert "submodule" in repo.refused("next", "demo")
+
+
+@pytest.mark.parametrize("forced", [False, True])
+def test_a_tasks_file_that_git_ignores_is_a_question(repo, forced):
+    crew = Crew(repo, independent(1), files={".gitignore": "t1.txt"})
+    question = crew.go()
+    assert "git ignores t1.txt" in question["question"]["text"] and not crew.ticked()
+    if forced:
+        repo.git("add", "-f", "t1.txt")
+    else:
+        crew.answer(question, "without")
+    crew.finish()
+    assert ("t1.txt" in repo.committed()) == forced
+
+
+def test_an_edit_made_while_the_checks_run_is_still_the_users(repo):
+    plan = graph_plan(independent(2), T1=["files: t1.txt", "verify: `echo mine >> README.md`"], T2=["files: README.md"])
+    crew = Crew(repo, plan)
+    crew.answer(crew.go(), "leave", "stray")
+    assert crew.go()["question"]["id"].startswith("edits")
+    assert repo.dirt() == [" M README.md"]

@@ -59,8 +59,6 @@ def test_from_an_idea_to_merged_specs(repo, crew, openspec):
     assert [job["call"]["subagent_type"] for job in crew.jobs] == ["metis", "momus"]
     assert crew.jobs[1]["call"]["prompt"].count(".omo/plans/") == 1 and not list(repo.path.glob(".omo/plans/*"))
     assert "tasks are open" in repo.refused("archive", "demo")
-    repo.git("add", "openspec/config.yaml")
-    repo.git("commit", "-qm", "setup")
     crew.finish()
     repo.write({f"{CHANGE}/.DS_Store": ""})
     repo.ok("archive", "demo")

@@ -1,3 +1,6 @@
+import re
+
+import pytest
 from crew import DIAMOND, Crew, graph_plan, independent
 from scratch import CHANGE
 
@@ -43,8 +46,19 @@ def test_a_conflict_or_a_rejecting_hook_changes_nothing(repo):
     assert not repo.dirt() and crew.ticked() == ["T1"]
 
 
-def test_there_must_be_a_wave_to_reverse_and_none_open(repo):
-    crew = Crew(repo, DIAMOND)
+def test_there_must_be_a_wave_to_reverse(repo):
+    Crew(repo, DIAMOND)
     assert "no wave" in repo.refused("rollback", "demo")
-    crew.next()
-    assert "is open" in repo.refused("rollback", "demo")
+
+
+@pytest.mark.parametrize(("arguments", "ticked"), [((), []), (("--to", "1"), ["T1"])])
+def test_an_open_wave_is_set_aside_at_no_cost(repo, arguments, ticked):
+    crew = Crew(repo, graph_plan(independent(2), T2=["files: t1.txt, t2.txt"]), "caps: {attempts: 1}")
+    crew.do(crew.next())
+    [job] = crew.next()["jobs"]
+    repo.write({"t1.txt": "ok, half", "t2.txt": "half"})
+    said = repo.ok("rollback", "demo", *arguments)
+    assert not repo.dirt() and crew.ticked() == ticked
+    assert repo.git("show", re.search(r"refs/\S+(?= \|)", said)[0] + ":t2.txt") == "half"
+    assert "is over" in repo.refused("report", "demo", job["id"], "--outcome", "done", "--summary", "s")
+    crew.finish()

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from skillgen.plan.model import Box
 from skillgen.plan.paths import LOCK_FILES, owns
-from skillgen.plan.waves import waves_of
+from skillgen.plan.waves import schedule
 from skillgen.run.core import closing, gates, questions
 from skillgen.run.core.checks import judge
 from skillgen.run.core.ownership import named_by, uncommitted, unincluded
@@ -37,7 +37,7 @@ def _between_waves(now: Situation) -> Step:
 
     cap = 1 if tier(now.state, now.plan, now.config) == "trivial" else now.config.max_parallel
     files = {task.id: _files(now, task) for task in plan.open if task.id not in waiting}
-    ready = next(waves_of(plan, files, cap, stuck=set(blocked)), [])
+    ready = next(iter(schedule(plan, files, cap, set(blocked)).waves), [])
     if not ready and blocked:
         skipped = [id for id in files if id not in blocked]
         return Halted(f"Blocked: {some(blocked)}." + f" Skipped as a result: {some(skipped)}." * bool(skipped), blocked)
@@ -51,7 +51,7 @@ def _between_waves(now: Situation) -> Step:
     if unknown := [id for id in ready if not files[id]] if ready[1:] else []:
         if unasked := [id for id in unknown if not state.shown[f"files {id}"]]:
             return _name_files(now, unasked)
-        ready = next(waves_of(plan, {id: each or ["."] for id, each in files.items()}, cap, stuck=set(blocked)))
+        ready = schedule(plan, {id: each or ["."] for id, each in files.items()}, cap, set(blocked)).waves[0]
     return _open_wave(now, [_batch(now, id, files, blocked) for id in ready], files)
 
 
@@ -112,8 +112,9 @@ def _open_wave(now: Situation, batches: list[list[Box]], files: dict[str, list[s
         )
         for tasks in batches
     ]
-    dirty = uncommitted(now)
-    if edits := unincluded(now, dirty, named_by(now, [file for unit in units for file in unit.files], dirty)):
+    named = [file for unit in units for file in unit.files]
+    dirty = uncommitted(now, named)
+    if edits := unincluded(now, dirty, named_by(now, named, dirty)):
         return questions.users_edits(edits)
 
     rests_on = now.plan.ticked_with([id for unit in units for id in unit.tasks])

@@ -1,12 +1,12 @@
 """What the remembered results say about the checkout as it is now."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from skillgen.run.core.state import Event
 from skillgen.run.core.steps import HOOK, Situation
 
 
-def judge(now: Situation, commands: Sequence[str], advisory: Sequence[str] = ()) -> tuple[list[str], Event | None]:
+def judge(now: Situation, commands: Sequence[str], advisory: Collection[str] = ()) -> tuple[list[str], Event | None]:
     """The commands that are still to run, or else the first real failure. A failure counts once it has repeated."""
     results = now.state.results.get(now.checkout.tree, {}) if commands else {}
     due: list[str] = []

@@ -7,7 +7,7 @@ from skillgen.files import digest
 from skillgen.plan.edit import code_span
 from skillgen.rules import ROLES
 from skillgen.run.core import gates, questions
-from skillgen.run.core.ownership import change_folder
+from skillgen.run.core.ownership import leftovers
 from skillgen.run.core.progress import evidence, tier
 from skillgen.run.core.state import Job, event
 from skillgen.run.core.steps import Append, Commit, Dispatch, Done, Situation, Step, some
@@ -48,11 +48,11 @@ def finish(now: Situation, preflight: Callable[[], Step | None]) -> Step:
     if roles["judge"]:
         waves = now.state.waves
         base = waves[0]["base"] if waves else now.checkout.first_commit(now.plan_path) or now.checkout.head
-        diff = [base, now.checkout.tree if not waves else now.checkout.head]
+        diff = [base, now.checkout.head if waves else now.checkout.tree, "--", *(f":!{each}" for each in now.own)]
         jobs = [Job("", role, "apply", [], "", ROLES[role].gate, subject, diff) for role in roles["judge"]]
         dispatched = event("dispatched", jobs=gates.numbered(now.state, jobs), wave=wave_values(now, 0, []), units=[])
         return preflight() or Dispatch(dispatched)
-    if (paths := change_folder(now)) or now.unrecorded:
+    if (paths := leftovers(now)) or now.unrecorded:
         message = now.config.commits.other.replace("{what}", "record the verdicts" if standing else "update the record")
         return Commit(message, paths, [], event("committed", what="verdicts"))
     return Done(_summary(now, standing))
@@ -70,16 +70,25 @@ def _follow_up(now: Situation, keys: list[str]) -> Append:
 
 
 def _summary(now: Situation, standing: dict[str, gates.Standing]) -> str:
-    lines = [f"All {len(now.plan.tasks)} tasks of {now.change} are done and committed."]
-    if unverified := [id for id, task in now.plan.tasks.items() if not evidence(now.state, task)]:
-        lines.append(f"Unverified, as the helper ran nothing against them: {some(unverified)}.")
+    state = now.state
+    lines = [f"Every task of {now.change} is done and committed."]
+    if state.waves:
+        lines.append(f"What was built: git diff --stat {state.waves[0]['base'][:10]} HEAD")
+    if now.config.start:
+        lines.append(f"To try it: {now.config.start}")
     for role in standing:
-        last = now.state.gate(ROLES[role].gate).last or {"outcome": "", "summary": ""}
+        last = state.gate(ROLES[role].gate).last or {"outcome": "", "summary": ""}
         verdict = (
             "accepted by the user" if last["outcome"] != "pass" else "VERIFIED" if role == "verifier" else "passed"
         )
-        lines.append(f"{role.capitalize()}: {verdict}. {last['summary'][:300]}")
-    lines += [f"Advisory check: {command}" for command in sorted(now.state.advisory)]
-    if now.config.start:
-        lines.append(f"To try it: {now.config.start}")
-    return "\n".join(lines)
+        lines.append(f"{role.capitalize()}: {verdict}. {last['summary'][:400]}")
+    if unverified := [id for id, task in now.plan.tasks.items() if not evidence(state, task)]:
+        lines.append(f"Unverified, as the helper ran nothing against them: {some(unverified)}.")
+    lines += [f"Advisory check: {command}" for command in sorted(state.advisory)]
+    handoffs = [handoff for id in now.plan.tasks if (handoff := state.task(id).handoff)]
+    drift = [f"the user said: {note['text']}" for note in state.notes]
+    drift += dict.fromkeys(f"{some(each['tasks'], 3)}: {text}" for each in handoffs for text in each["departures"])
+    if drift:
+        lines.append("Tell the user of these. If one changes behaviour, offer to put it in the delta specs first:")
+        lines += [f"- {text[:200]}" for text in drift[:10]]
+    return "\n".join([*lines, f"Next, when the user wants it: /{now.config.prefix}-archive {now.change}"])

@@ -27,3 +27,10 @@ def still_open(events: Iterable[Event]) -> dict[str, Event]:
         elif each["type"] == "committed":
             paid |= named_in(each.get("covers", ()))
     return {id: debt for id, debt in debts.items() if id not in paid}
+
+
+def listing(events: Iterable[Event]) -> str:
+    """Lines to end a summary with."""
+    debts = list(still_open(events).values())
+    lines = [f"\n- {debt['debt']} {debt['priority']}: {debt['text'][:200]}" for debt in debts[:5]]
+    return f"\nOpen debt: {len(debts)}{''.join(lines)}" if debts else ""

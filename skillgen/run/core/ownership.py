@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from skillgen.plan.paths import owns, with_lock_files
 from skillgen.run.core.state import Unit, Wave
-from skillgen.run.core.steps import Difference, Situation
+from skillgen.run.core.steps import Situation
 
 
 def on_disk(wave: Wave) -> list[Unit]:
@@ -25,40 +25,40 @@ def owner(now: Situation, units: Iterable[Unit], path: str) -> Unit | None:
     return next((u for u in units if (u.open_ended and not _guards(now, path)) or _names(now, u.files, path)), None)
 
 
-def _without_ours(now: Situation, changes: Mapping[str, Difference], named: Iterable[str] = ()) -> dict[str, str]:
-    named = set(with_lock_files(named))
-    return {
-        path: change.new
-        for path, change in changes.items()
-        if path not in (now.plan_path, now.record_path) and (now.state.residue.get(path) != change.new or path in named)
-    }
-
-
-def attribute(now: Situation, wave: Wave) -> tuple[dict[str, list[str]], dict[str, str]]:
-    """What each unit has changed since the dispatch, and the content of each change that is nobody's."""
+def attribute(now: Situation, wave: Wave) -> tuple[dict[str, list[str]], list[str]]:
+    """What each unit has changed since the dispatch, and the changes that are nobody's."""
     units = on_disk(wave)
     work: dict[str, list[str]] = {unit.id: [] for unit in units}
-    strays = {}
-    named = [file for unit in units for file in unit.files]
-    for path, content in _without_ours(now, now.checkout.diff(wave.tree, now.checkout.tree), named).items():
+    strays = []
+    named = set(with_lock_files(file for unit in units for file in unit.files))
+    for path, change in now.checkout.diff(wave.tree, now.checkout.tree).items():
+        if path in (now.plan_path, now.record_path) or (
+            now.state.residue.get(path) == change.new and path not in named
+        ):
+            continue
         if unit := owner(now, units, path):
             work[unit.id].append(path)
-        elif content not in (wave.left.get(path), now.state.residue.get(path)):
-            strays[path] = content
+        elif path not in wave.left:
+            strays.append(path)
     return work, strays
 
 
-def uncommitted(now: Situation, wave: Wave | None = None) -> dict[str, str]:
+def uncommitted(now: Situation, files: Iterable[str], wave: Wave | None = None) -> dict[str, str]:
     """What differs from HEAD on disk or in the index, now or when `wave` was dispatched.
 
-    The change folder and our residue are left out.
+    The change folder is left out, and so is what our commands created, unless `files` has its very name.
     """
-    checkout = now.checkout
+    checkout, state = now.checkout, now.state
     head, tree, staged = (
         (wave.base, wave.tree, wave.staged) if wave else (checkout.head, checkout.tree, checkout.staged)
     )
-    changes = dict.fromkeys(staged, "staged") | _without_ours(now, checkout.diff(head, tree))
-    return {path: content for path, content in changes.items() if not owns(now.own, path)}
+    changes = dict.fromkeys(staged, "staged") | {path: each.new for path, each in checkout.diff(head, tree).items()}
+    ours = state.made - set(with_lock_files(files))
+    return {
+        path: content
+        for path, content in changes.items()
+        if not owns(now.own, path) and not (path in ours and state.residue.get(path) == content)
+    }
 
 
 def unincluded(now: Situation, edits: Mapping[str, str], paths: Iterable[str]) -> dict[str, str]:
@@ -72,9 +72,14 @@ def named_by(now: Situation, files: list[str], paths: Iterable[str]) -> list[str
 
 def to_commit(now: Situation, unit: Unit, changed: list[str]) -> list[str]:
     """A unit's work, with all else in its files that the checks saw and HEAD lacks."""
-    dirty = {*uncommitted(now), *set(unit.files).intersection(now.state.residue)}
-    return sorted({*changed, *named_by(now, unit.files, dirty)})
+    return sorted({*changed, *named_by(now, unit.files, uncommitted(now, unit.files))})
 
 
 def change_folder(now: Situation) -> list[str]:
     return [path for path in now.checkout.diff(now.checkout.head, now.checkout.tree) if owns(now.own, path)]
+
+
+def leftovers(now: Situation) -> list[str]:
+    """All that is ours and not yet committed."""
+    changes = now.checkout.diff(now.checkout.head, now.checkout.tree)
+    return change_folder(now) + [path for path in now.state.created if path in changes and not changes[path].old]

@@ -84,7 +84,7 @@ def brainstorm(desk: Desk) -> Step:
     section, text = unapproved
     if not text:
         empty = [f"`## {each}`" for each in BRIEF_SECTIONS if not (desk.documents.brief or {}).get(each.casefold())]
-        return Work(f"Write {path}, with text under each of: {', '.join(empty)}.", desk.again("brainstorm"))
+        return Work(f"Write {path} in the skill's form. Still empty: {', '.join(empty)}.", desk.again("brainstorm"))
     key = f"revise {section} {_words(text)}"
     if desk.state.shown[key] % 2:  # Odd: the user has asked for changes, and the agent has not been told.
         return Work(

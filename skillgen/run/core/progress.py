@@ -25,3 +25,9 @@ def evidence(state: State, task: Box) -> list[str]:
     """The commands that passed on a task's files when it was committed."""
     commit = state.task(task.id).commit
     return [*commit["verify"][task.id], *commit["checks"]] if commit else []
+
+
+def upgrade_hint(plan: Plan, config: Config) -> list[str]:
+    if config.tier(sum(task.batch is not None for task in plan.open)) == "trivial":
+        return []
+    return [f"This plain list runs in order; /{config.prefix}-propose can upgrade it to run in parallel."]

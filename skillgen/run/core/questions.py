@@ -1,12 +1,14 @@
 """What apply asks the user. Each option carries the events that choosing it appends."""
 
 from collections.abc import Mapping, Sequence
-from itertools import islice
 
-from skillgen.plan.waves import waves_of
+from skillgen.plan.waves import compute_waves
 from skillgen.run.core.checks import describe
+from skillgen.run.core.progress import upgrade_hint
 from skillgen.run.core.state import Event, Unit, Wave, event
 from skillgen.run.core.steps import STOP, Ask, Option, Situation, some
+
+IGNORED = "ignored"
 
 
 def edit_plan(**edits: object) -> Event:
@@ -20,17 +22,22 @@ def start(now: Situation, commands: Sequence[str], cap: int) -> Ask:
     if now.state.confirmed is not None:
         text = f"The helper is about to run commands that you have not seen:{listing}"
         return Ask("commands", text, [Option("go", "Run them", go), STOP])
-    waves = islice(waves_of(now.plan, {task.id: task.files for task in now.plan.open}, cap), 13)
-    schedule = [f"[{', '.join(wave)}]" if number < 12 else "..." for number, wave in enumerate(waves)]
-    detected = " (the checks were detected; `checks` in skillgen.yaml sets them)" * (
-        now.config.checks is None and bool(now.checks)
-    )
-    return Ask(
-        "start",
-        f"Apply {now.change} on the branch {now.checkout.branch}, with a commit for each wave?\n"
-        f"Order: {' '.join(schedule) or 'no task is open'}\nCommands that the helper will run{detected}:{listing}",
-        [Option("go", "Start on this branch", go), Option("branch", "Start on a new branch", go), STOP],
-    )
+    waves: list[list[str]] = []
+    for wave in compute_waves(now.plan, cap).waves:
+        batch = now.plan.tasks[wave[0]].batch
+        if waves and batch is not None and batch == now.plan.tasks[waves[-1][0]].batch:
+            waves[-1] += wave
+        else:
+            waves.append(wave)
+    lines = [
+        f"Apply {now.change} on the branch {now.checkout.branch}, with a commit for each wave?",
+        f"Waves: {some([f'[{some(wave)}]' for wave in waves], 12) or 'none is left'}",
+        *upgrade_hint(now.plan, now.config),
+    ]
+    if now.checks and now.config.checks is None:
+        lines.append("The project's checks were detected; `checks` in skillgen.yaml sets them.")
+    options = [Option("go", "Start on this branch", go), Option("branch", "Start on a new branch", go), STOP]
+    return Ask("start", "\n".join([*lines, f"Commands that the helper will run:{listing}"]), options)
 
 
 def dispatch(jobs: Sequence[Mapping[str, object]]) -> Ask:
@@ -59,6 +66,15 @@ def users_edits(paths: Mapping[str, str]) -> Ask:
     )
 
 
+def ignored(paths: Sequence[str]) -> Ask:
+    without = event("included", paths=dict.fromkeys(paths, IGNORED))
+    return Ask(
+        "ignored",
+        f"git ignores {some(paths)}, so the task's commit would lack it. To commit it, stop and `git add -f` it.",
+        [Option("without", "It should stay out of git: go on", [without]), STOP],
+    )
+
+
 def moved(now: Situation, wave: Wave) -> Ask:
     head, branch = now.checkout.head, now.checkout.branch
     return Ask(
@@ -83,8 +99,8 @@ def plan_edited(now: Situation, wave: Wave, ticked: list[str]) -> Ask:
     return Ask("plan", f"The plan was edited during the wave{boxes}.", [*options, undo, STOP])
 
 
-def strays(wave: Wave, paths: Mapping[str, str], units: Sequence[Unit]) -> Ask:
-    left = event("rebased", wave={"left": wave.left | dict(paths)})
+def strays(wave: Wave, paths: Sequence[str], units: Sequence[Unit]) -> Ask:
+    left = event("rebased", wave={"left": [*wave.left, *paths]})
     options = [Option("leave", "They are mine: leave them as they are", [left])]
     if units:
         adopted = event("adopted", unit=units[0].id, paths=list(paths))

@@ -72,7 +72,7 @@ class Wave:
     units: dict[str, Unit] = field(default_factory=dict)
     probe: str = ""  # While units are checked one at a time: the one that came in last.
     rewrites: int = 0
-    left: dict[str, str] = field(default_factory=dict)  # Changes that the user said to leave: path to content.
+    left: list[str] = field(default_factory=list)  # Changed paths that the user said to leave.
     undo: list[str] = field(default_factory=list)
 
 
@@ -116,6 +116,7 @@ class State:
         self.results: dict[str, dict[str, list[Event]]] = {}  # By tree, then by command.
         self.residue: dict[str, str] = {}  # What our own commands wrote: path to content.
         self.made: set[str] = set()  # The part of it that they created.
+        self.created: list[str] = []  # What OpenSpec made outside the change folder when it made that.
         self.included: dict[str, str] = {}
         self.confirmed: set[str] | None = None
         self.may_dispatch = False
@@ -258,6 +259,11 @@ class State:
 
     def _closed(self, event: Event) -> None:
         self.wave = None
+        for job in self.pending("apply"):  # Only a rollback closes a wave with jobs still out.
+            job.report = event
+
+    def _created(self, event: Event) -> None:
+        self.created += event["paths"]
 
     def _rebased(self, event: Event) -> None:
         """The user has explained a change under an open wave."""
@@ -267,6 +273,7 @@ class State:
     def _adopted(self, event: Event) -> None:
         if self.wave and (unit := self.wave.units.get(event["unit"])):
             unit.files += event["paths"]
+            self.results = {}  # They may have changed while the commands ran.
 
     def _ran(self, event: Event) -> None:
         self.results.setdefault(event["tree"], {}).setdefault(event["command"], []).append(event)

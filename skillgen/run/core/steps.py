@@ -48,6 +48,9 @@ class Checkout(Protocol):
 
     def exists(self, path: str) -> bool: ...
 
+    def untracked(self, paths: Sequence[str]) -> Sequence[str]:
+        """Those of `paths` that are on the disk and not in the index, ignored or not."""
+
     def first_commit(self, path: str) -> str:
         """The commit that added `path`, or nothing."""
 

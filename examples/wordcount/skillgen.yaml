@@ -1,0 +1,3 @@
+checks:
+  - python3 -m unittest
+start: echo "one two two" | python3 -m wordcount

@@ -1,0 +1,55 @@
+"""Finding which unit of a wave is at fault, and setting its work aside."""
+
+from skillgen.run.core.checks import describe
+from skillgen.run.core.ownership import on_disk
+from skillgen.run.core.progress import mark
+from skillgen.run.core.state import Event, Unit, Wave, event
+from skillgen.run.core.steps import Move, Situation
+
+_FREE = ("deferred", "replanned", "spec-problem", "needs-user")  # Outcomes that cost no attempt.
+
+
+def set_aside(
+    now: Situation, wave: Wave, unit: Unit, paths: list[str], outcome: str, reason: str, log: str = ""
+) -> Move:
+    failed = event(
+        "failed",
+        job=unit.job,
+        origin=now.state.jobs[unit.job].origin,
+        tasks=unit.tasks,
+        marks={id: mark(now.plan.tasks[id]) for id in unit.tasks if id in now.plan.tasks},
+        outcome=outcome,
+        reason=reason,
+        charged=now.config.caps.attempts if outcome == "dropped" else int(outcome not in _FREE),
+        log=log,
+    )
+    return Move(paths, wave.tree, unit.job, [failed])
+
+
+def narrow(
+    now: Situation, wave: Wave, work: dict[str, list[str]], failure: Event | None, verify: list[tuple[list[str], str]]
+) -> Move:
+    """A unit is charged only when it was the last to join a checkout that passed without it.
+
+    The unit whose own command failed is tried first, and alone: if it passes, another one broke it.
+    """
+    units = on_disk(wave)
+    if guilty := units[0] if len(units) == 1 else wave.units.get(wave.probe):
+        reason = (
+            describe(failure)
+            if failure
+            else "the checks or hooks rewrite its files each time; ignore their output in .gitignore"
+        )
+        return set_aside(now, wave, guilty, work[guilty.id], "failed", reason, failure["log"] if failure else "")
+    suspects = {id for ids, command in verify if failure and command == failure["command"] for id in ids}
+    first = next((unit for unit in units if suspects.intersection(unit.tasks)), units[0])
+    rest = {id: paths for id, paths in work.items() if id != first.id}
+    shelved = event("shelved", units=rest, tree=now.checkout.tree, probe=first.id)
+    return Move([path for paths in rest.values() for path in paths], wave.tree, "", [shelved])
+
+
+def unshelve(wave: Wave, unit: Unit, *, probe: bool) -> Move:
+    tree, paths = unit.shelf or ("", [])
+    back = event("shelved", units={unit.id: None}, tree=tree, probe=unit.id if probe else "")
+    # If the user edited one of these while it was shelved, they are told where that edit is kept.
+    return Move(paths, tree, "undone" if set(paths) & set(wave.left) else "", [back])
