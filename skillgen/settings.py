@@ -3,6 +3,7 @@
 import json
 import re
 from typing import Any
+from unicodedata import normalize
 
 import jsonschema
 import yaml
@@ -48,7 +49,7 @@ def parse_settings(source: str, path: str) -> dict[str, Any]:
         if rule["type"] == "array" and isinstance(node, yaml.SequenceNode):
             return [value(child, rule["items"], (*where, index)) for index, child in enumerate(node.value)]
         if rule["type"] == "string" and isinstance(node, yaml.ScalarNode):
-            return node.value.strip().lower() if "enum" in rule else node.value.strip()
+            return normalize("NFKC", node.value).strip().lower() if "enum" in rule else node.value.strip()
         if rule["type"] == "integer" and isinstance(node.value, str) and re.fullmatch(r"-?\d{1,9}", node.value):
             return int(node.value)
         raise refuse(where, f"must be {_SHAPES[rule['type']]}")

@@ -12,7 +12,7 @@ from skillgen.run.ledger import open_debt, settle_debt
 @json_option
 @click.pass_context
 def debt_command(context: click.Context, as_json: bool) -> None:
-    """List, close, waive or carry the findings that were left for later."""
+    """List, close, waive or carry findings left for later."""
     if not context.invoked_subcommand:
         context.invoke(list_, as_json=as_json)
 

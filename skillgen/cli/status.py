@@ -17,7 +17,7 @@ _SIGNS = {"done": "✓", "unverified": "?", "running": "▶", "blocked": "✗", 
 @click.argument("name", metavar="[CHANGE]", required=False)
 @json_option
 def status_command(name: str | None, as_json: bool) -> None:
-    """Show a change's waves, attempts and evidence, or list the changes."""
+    """Show where a change stands, or list the changes."""
     if name:
         change = Change(name)
         data = status(change)

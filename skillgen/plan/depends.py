@@ -21,7 +21,7 @@ _REFERENCE = re.compile(
     re.I,
 )
 BLOCK_START = re.compile(r"\s*<!--\s*deps\s*:", re.I)
-_ENTRY = re.compile(r"[\s,;-]*+[\"'`]?(?P<id>[^\s:\"'`]++)[\"'`]?\s*+:\s*+(?P<value>\[[^\]]*+\]|.*)[\s,;]*+")
+_ENTRY = re.compile(rf"[\s,;-]*+[\"'`]?(?P<id>{ID})[\"'`]?\s*+:\s*+(?P<value>\[[^\]]*+\]|.*)[\s,;]*+", re.I)
 
 
 @dataclass(frozen=True)
@@ -99,6 +99,8 @@ class Resolver:
 
     def _entries(self) -> Iterator[tuple[int, str, str]]:
         for rows in deps_blocks(self.outline):
+            if "-->" not in self.outline.folded[rows[-1]]:
+                self._report(Clause(rows[0], 0, "", True), "E005", "the deps block is never closed; end it with -->")
             for row in rows:
                 line = BLOCK_START.sub("", self.outline.folded[row], 1) if row == rows[0] else self.outline.folded[row]
                 line, position = line.partition("-->")[0].partition("#")[0].rstrip(), 0

@@ -1,6 +1,7 @@
 """`lint --fix`: regenerate the derived parts of a native plan. It only ever adds an edge or a mark."""
 
 import re
+from collections.abc import Callable
 
 from skillgen.plan.depends import BLOCK_START, Resolver, deps_blocks
 from skillgen.plan.fields import CRITICAL, NATIVE_CLAUSE, mask_code
@@ -11,7 +12,7 @@ from skillgen.plan.reader import Reading, read
 from skillgen.plan.tree import read_tree
 from skillgen.rules import MAX_PARALLEL
 
-_FIXABLE = ("E013", "E014")
+_Step = Callable[[Reading, Plan, list[str], int], list[str]]
 
 
 def fix_plan(source: str, *, max_parallel: int = MAX_PARALLEL, depth: int = 0) -> str:
@@ -20,24 +21,35 @@ def fix_plan(source: str, *, max_parallel: int = MAX_PARALLEL, depth: int = 0) -
     A plan without a deps block, or with an error that needs a person, comes back unchanged.
     """
     reading = read(source, depth)
-    errors = {finding.code for finding in reading.findings if finding.is_error}
-    if not reading.plan or reading.plan.mode != "graph" or errors.difference(_FIXABLE):
+    if not reading.plan or reading.plan.mode != "graph" or _needs_a_person(reading):
         return source
-    plan = reading.plan
     for step in (_clauses, _headings, _block, _marks):
+        reading = _settle(reading, step, max_parallel, depth) or reading
+    return reading.plan.source if reading.plan else source
+
+
+def _settle(reading: Reading, step: _Step, cap: int, depth: int) -> Reading | None:
+    """Repeat a step until it changes nothing: a new document order breaks ties afresh, and may save a wave.
+
+    It is given up if it never settles, or if it alters the plan's sense, as moving a task can alter a range.
+    """
+    for _ in range(5):
+        if not (plan := reading.plan):
+            break
         lines, ends = split_lines(plan.source)
-        edited = step(reading, plan, list(lines), max_parallel)
+        edited = step(reading, plan, list(lines), cap)
         if edited == lines:
-            continue
+            return reading
         if len(edited) != len(lines):
             ends = [ends[0] or "\n"] * (len(edited) - 1) + [""]
-        # Moving a task can change what a range means; a step that alters the plan's sense is left out.
-        result = read(join_lines(source, edited, ends), depth)
-        unsafe = any(finding.is_error and finding.code not in _FIXABLE for finding in result.findings)
-        if result.plan and not unsafe and _sense(result.plan) == _sense(plan):
-            reading, plan = result, result.plan
-    # A new document order breaks ties afresh, which now and then saves another wave.
-    return source if plan.source == source else fix_plan(plan.source, max_parallel=max_parallel, depth=depth)
+        reading = read(join_lines(plan.source, edited, ends), depth)
+        if not reading.plan or _needs_a_person(reading) or _sense(reading.plan) != _sense(plan):
+            break
+    return None
+
+
+def _needs_a_person(reading: Reading) -> bool:
+    return any(finding.is_error and finding.code not in ("E013", "E014") for finding in reading.findings)
 
 
 def _sense(plan: Plan) -> list[object]:

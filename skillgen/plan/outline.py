@@ -22,7 +22,7 @@ BOX = re.compile(
     r"(?P<lead>[ \t>]*+)(?:(?:[-*+]|\d{1,9}[.)])[ \t]*+)++"
     r"\[(?P<state>[ \t]*+[^\]\sPp]?[ \t]*+)\](?!\([^)\s/.#]*+[/.#])"
 )
-_PLAIN_FIELDS = re.compile(r"(?m)(?<=^- x\n)(?:  - (?:\*\*)?\w[^>\n]*+\n)++(?=\n*+(?:- x$|#+ |\Z))")
+_PLAIN_FIELDS = re.compile(r"(?m)(?<=^- x\n)(?:  - (?!x$)(?:\*\*)?\w[^>\n]*+\n)++(?=\n*+(?:- x$|#+ |\Z))")
 
 
 def fold(text: str) -> str:

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 LOCK_FILES = {
@@ -112,27 +113,24 @@ def footprint(pattern: str) -> Footprint:
 
 
 class Occupied:
-    """The footprints in one wave, indexed so that a plain path is looked up and not searched for."""
+    """The footprints in one wave, indexed by folder: only those above or below a footprint can overlap it."""
 
     def __init__(self) -> None:
         self.owner: dict[Footprint, str] = {}
-        self._globs: list[Footprint] = []
-        self._at: dict[str, Footprint] = {}
-        self._below: dict[str, Footprint] = {}
+        self._at: dict[str, list[Footprint]] = {}
+        self._below: dict[str, list[Footprint]] = {}
 
     def add(self, print_: Footprint, task: str) -> None:
         self.owner[print_] = task
-        if print_.literal:
-            self._at[print_.start] = print_
-            self._below.update(dict.fromkeys(_folders(print_.start), print_))
-        else:
-            self._globs.append(print_)
+        *above, own = _folders(print_.start)
+        self._at.setdefault(own, []).append(print_)
+        for folder in above:
+            self._below.setdefault(folder, []).append(print_)
 
     def clash(self, print_: Footprint) -> Footprint | None:
-        if not print_.literal:
-            return next(filter(print_.overlaps, self.owner), None)
-        above = (self._at[folder] for folder in _folders(print_.start) if folder in self._at)
-        return self._below.get(print_.start) or next(above, None) or next(filter(print_.overlaps, self._globs), None)
+        folders = _folders(print_.start)
+        near = chain(*(self._at.get(folder, ()) for folder in folders), self._below.get(folders[-1], ()))
+        return next(filter(print_.overlaps, near), None)
 
 
 def _folders(start: str) -> list[str]:

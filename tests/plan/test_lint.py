@@ -38,6 +38,8 @@ CASES = [
     ("E013", 1, "T9", "<!-- deps: T1: [] T9: [] -->\n- [ ] T1 a\n"),
     ("E014", 3, "on T1 here but on none", "<!-- deps: T1: [] T2: [] -->\n- [ ] T1 a\n- [ ] T2 b (depends: T1)\n"),
     ("E015", 3, "T3: [T1, T2]", "<!-- deps:\nT1: []\nwhat\n-->\n- [ ] T1 a\n"),
+    ("E015", 1, "cannot be read", "<!-- deps: T1: [] Note: keep me -->\n- [ ] T1 a\n"),
+    ("E005", 2, "never closed", "- [ ] T1 a\n<!-- deps: T1: []\n"),
     ("E020", 1, "outside", "- [ ] T1 a\n  - files: src/../../a\n"),
     ("E020", 1, ".git", "- [ ] T1 a\n  - files: .GIT/hooks/x\n"),
     ("W001", 3, "OpenSpec counts", "- [ ] T1 a\n```\n- [ ] T2 b\n```\n"),

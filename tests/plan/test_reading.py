@@ -1,7 +1,7 @@
 """The forms in which people write tasks.md."""
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from skillgen import SkillgenError, compute_waves, fix_plan, lint_plan, parse_plan
@@ -123,6 +123,10 @@ def test_every_list_marker_makes_a_task():
 def test_id_less_boxes_under_a_task_are_checks():
     found = kinds("1. [ ] T1 a\n  - [ ] 30 tests pass\n  - [ ] UTF-8 is kept\n- [ ] T2 b\n")
     assert list(found.values()) == ["task", "check", "check", "task"]
+
+
+def test_a_field_after_a_check_is_the_tasks():
+    assert parse_plan("- [ ] T1 a\n  - [ ] looks right\n  - files: a\n").tasks["T1"].files == ("a",)
 
 
 def test_wave_0_and_wave_1_are_two_waves():
@@ -262,6 +266,8 @@ PIECES = [
 ]
 
 
+@example("<!-- deps: T1: [] T2: [] T3: [T1, T2] -->\n- [ ] T1\n- [ ] T2\n- [ ] T3 (depends: T1, -->T2)")
+@example("- [ ] T1\n<!-- deps: T1: []\nfiles: ")
 @given(st.lists(st.sampled_from(PIECES), max_size=60).map("".join))
 def test_any_text_is_scheduled_whole_or_refused_with_a_finding(text):
     errors = [finding for finding in lint_plan(text) if finding.is_error]
