@@ -9,7 +9,6 @@ MAX_PLAN_BYTES = 2 * 1024 * 1024
 MAX_TASKS = 10_000
 MAX_EDGES = 200_000
 MAX_DEPTH = 40
-MAX_SKILL_BYTES = 6_000
 
 SKILLS = ("explore", "brainstorm", "propose", "apply", "archive")
 PHASES = ("brainstorm", "propose", "apply")

@@ -49,9 +49,10 @@ def build_command(out: Path | None, check: bool, vendor: bool | None, force: boo
     drift = check and bool(updates)
     data = {"ok": not drift, "files": [shown(update.path) for update in updates]}
     if drift:
-        flags = f" --out {out}" * bool(out) + " --vendor" * bool(vendor)
-        by_hand = " (move hand edits into an override first, and add --force)" * any(each.by_hand for each in updates)
-        lines = [*(line for update in updates for line in _diff(update)), f"Next: skillgen build{flags}{by_hand}"]
+        lines = [line for update in updates for line in _diff(update)]
+        if any(update.by_hand for update in updates):
+            lines.append("Some of that was edited by hand: move it into an override, and build with --force.")
+        lines.append("To bring it up to date, run this without --check.")
         finish(as_json, data, lines, f"drift in {count(len(updates), 'file')}", code=1)
     lines = [f"{'removed' if update.new is None else 'wrote'} {shown(update.path)}" for update in updates]
     if updates:

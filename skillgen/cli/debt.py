@@ -65,4 +65,4 @@ def carry(name: str, ids: tuple[str, ...], as_json: bool) -> None:
         raise SkillgenError(f"no open debt has the id {min(unknown)}; `{change.helper} debt` lists them")
     with change.lock():
         change.journal.append(event("carried", debts=list(ids)))
-    reply(as_json, f"Carried. Next: {change.command('next', '--phase propose')}")
+    reply(as_json, f"Carried. Next: {change.again('propose')}")

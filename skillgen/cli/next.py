@@ -21,8 +21,7 @@ def next_command(name: str, phase: str, as_json: bool) -> None:
     """
     change = Change(name)
     action = next_action(change, phase)
-    again = change.command("next", *["--phase", phase] * (phase != "apply"))
-    lines = [*action["notices"], *_text(action, again)]
+    lines = [*action["notices"], *_text(action, change.again(phase))]
     finish(as_json, action, lines, action["action"], code=int(action["action"] == "halted"))
 
 

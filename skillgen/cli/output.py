@@ -29,7 +29,7 @@ def finish(
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def reply(as_json: bool, message: str, ok: bool = True) -> NoReturn:

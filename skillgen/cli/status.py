@@ -38,52 +38,49 @@ def status_command(name: str | None, as_json: bool) -> None:
 
 def _tally(data: dict[str, Any]) -> str:
     states = Counter(task["state"] for task in data["tasks"])
-    done = states.pop("done", 0) + states["unverified"]
-    others = [f"{number} {state}" for state, number in states.items() if state != "open"]
-    return ", ".join(
-        [
-            f"{done} of {count(len(data['tasks']), 'task')} done",
-            *others,
-            *["a question is open"] * len(data["questions"]),
-        ]
-    )
+    parts = [f"{states['done'] + states['unverified']} of {count(len(data['tasks']), 'task')} done"]
+    parts += [f"{number} {state}" for state, number in states.items() if state not in ("done", "open")]
+    return ", ".join([*parts, "a question is open"] if data["questions"] else parts)
+
+
+def _groups(data: dict[str, Any]) -> dict[str, list[dict[str, Any]]]:
+    """The tasks under each heading, from the past to the future."""
+    tasks = {task["id"]: task for task in data["tasks"]}
+    groups = {}
+    for wave in data["waves"]:
+        minutes, seconds = divmod(round(wave["seconds"]), 60)
+        took = f"{minutes}m {seconds}s" if minutes else f"{seconds}s"
+        members = [tasks[id] for id in wave["tasks"] if id in tasks and tasks[id]["wave"] == wave["number"]]
+        groups[f"Wave {wave['number']}, committed after {took}"] = members
+    groups["Ticked by hand"] = [task for task in tasks.values() if task["state"] == "unverified" and not task["wave"]]
+    groups["Under way"] = [task for task in tasks.values() if task["state"] == "running"]
+    groups["To come"] = [tasks[id] for wave in data["upcoming"] for id in wave if tasks[id]["state"] != "running"]
+    return {heading: members for heading, members in groups.items() if members}
+
+
+def _rows(task: dict[str, Any], width: int) -> Iterator[str]:
+    remarks = [] if task["state"] in ("done", "open", "running") else [task["state"]]
+    if task["attempts"] > 1:
+        remarks.append(f"{task['attempts']} attempts")
+    row = f"  {_SIGNS.get(task['state'], '!')} {task['id']:{width}}  {task['title'][:70]}"
+    yield f"{row} ({', '.join(remarks)})" if remarks else row
+    if task["evidence"] or task["failure"]:
+        yield " " * (width + 6) + (task["failure"] or f"passed: {'; '.join(task['evidence'])}")[:200]
 
 
 def _detail(data: dict[str, Any], change: Change) -> Iterator[str]:
-    tasks = {task["id"]: task for task in data["tasks"]}
-    seconds = {wave["number"]: wave["seconds"] for wave in data["waves"]}
-    groups: dict[str, list[dict[str, Any]]] = {}
-    for task in sorted(tasks.values(), key=lambda task: task["wave"] or 0):
-        if task["wave"]:
-            minutes, rest = divmod(round(seconds.get(task["wave"], 0)), 60)
-            groups.setdefault(
-                f"Wave {task['wave']}, committed after {f'{minutes}m ' * bool(minutes)}{rest}s", []
-            ).append(task)
-        elif task["state"] == "unverified":
-            groups.setdefault("Ticked by hand", []).append(task)
-    groups["Under way"] = [task for task in tasks.values() if task["state"] == "running"]
-    groups["To come"] = [tasks[id] for wave in data["upcoming"] for id in wave if tasks[id]["state"] != "running"]
-    yield f"{data['change']} ({data['mode']} plan, {data['tier']} tier)"
-    width = max(map(len, tasks))
-    for heading, members in groups.items():
-        yield from ["", heading] * bool(members)
-        for task in members:
-            remarks = [task["state"]] * (task["state"] not in ("done", "open", "running"))
-            remarks += [f"{task['attempts']} attempts"] * (task["attempts"] > 1)
-            yield (
-                f"  {_SIGNS.get(task['state'], '!')} {task['id']:{width}}  {task['title'][:70]}"
-                + f" ({', '.join(remarks)})" * bool(remarks)
-            )
-            if task["evidence"] or task["failure"]:
-                yield f"    {'':{width}}  " + (task["failure"] or f"passed: {'; '.join(task['evidence'])}")[:200]
-    yield ""
-    if data["gates"]:
-        yield "Gates: " + ", ".join(
-            f"{gate['gate']} {gate['outcome']} ({count(gate['rounds'], 'round')})" for gate in data["gates"]
-        )
+    yield f"{data['change']} ({data['mode']} plan, {data['tier']} tier)\n"
+    width = max(len(task["id"]) for task in data["tasks"])
+    for heading, tasks in _groups(data).items():
+        yield from (heading, *(row for task in tasks for row in _rows(task, width)), "")
+    gates: dict[str, list[str]] = {}
+    for gate in data["gates"]:
+        rounds = f" ({gate['rounds']} rounds)" if gate["rounds"] > 1 else ""
+        gates.setdefault(gate["outcome"], []).append(gate["gate"] + rounds)
+    yield from (f"Gates, {outcome}: {', '.join(names)}" for outcome, names in gates.items())
     if data["jobs"]:
         yield "Waiting for: " + ", ".join(" ".join([job["id"], job["role"], *job["tasks"][:3]]) for job in data["jobs"])
     yield from (f"Open question: {question['text']}" for question in data["questions"])
     if data["debt"]:
         yield f"Debt: {count(data['debt'], 'item')}; see {change.helper} debt"
-    yield f"Next: {change.command('next')}"
+    yield f"Next: {change.again()}"

@@ -47,7 +47,7 @@ def _text(plan: Plan, schedule: Schedule) -> Iterator[str]:
         yield f"Wave {number}"
         for task in map(plan.tasks.__getitem__, wave):
             after = f" (after {_some(task.depends)})" if task.depends else ""
-            yield f"  {task.id}  {task.title[:80]}{after}{' [critical]' * task.critical}"
+            yield f"  {task.id}  {task.title[:80]}{after}{' [critical]' if task.critical else ''}"
             if task.id in schedule.held:
                 yield f"      held back: {schedule.held[task.id]}"
     if plan.critical_path:
@@ -57,7 +57,7 @@ def _text(plan: Plan, schedule: Schedule) -> Iterator[str]:
 
 
 def _some(ids: tuple[str, ...]) -> str:
-    return ", ".join(ids[:8]) + ", ..." * (len(ids) > 8)
+    return ", ".join(ids[:8]) + (", ..." if ids[8:] else "")
 
 
 def _mermaid(plan: Plan, schedule: Schedule) -> Iterator[str]:
@@ -67,7 +67,7 @@ def _mermaid(plan: Plan, schedule: Schedule) -> Iterator[str]:
         yield f'  subgraph wave{number}["Wave {number}"]'
         for task in map(plan.tasks.__getitem__, wave):
             label = re.sub(r"[^\w .,/()-]", lambda char: f"#{ord(char[0])};", f"{task.id} {task.title[:60]}")
-            yield f'    {names[task.id]}["{label}"]{":::critical" * task.critical}'
+            yield f'    {names[task.id]}["{label}"]{":::critical" if task.critical else ""}'
         yield "  end"
     awaited = set(names)
     for node in reversed(list(plan.needs)):

@@ -45,9 +45,9 @@ def append_tasks(plan: Plan, heading: str, tasks: Mapping[str, list[str]]) -> st
     if blocks := deps_blocks(read_outline(plan.source)):
         row = blocks[-1][-1]
         before, closer, after = lines[row].partition("-->")
-        entries = [before] * bool(before.strip()) + [f"{id}: []" for id in tasks]
+        entries = filter(str.strip, [before, *(f"{id}: []" for id in tasks)])
         lines[row] = newline.join([*entries, closer + after])
-    added = [""] * bool(lines[-1]) + ["", f"## {heading}"]
+    added = ["", "", f"## {heading}"] if lines[-1] else ["", f"## {heading}"]
     for id, (title, *bullets) in tasks.items():
         added += [f"- [ ] {id}: {title}", *(f"  - {bullet}" for bullet in bullets)]
     return join_lines(plan.source, lines, ends) + newline.join([*added, ""])

@@ -34,7 +34,7 @@ _VALUE_EDGE = re.compile(r"[()\[\]|]|(?<!\.)\.(?:\s|$)|-->")
 _SUB_BULLET = re.compile(r"[\s>]*+(?:[-*+]|\d{1,9}[.)])\s++")
 _REMARK = re.compile(r"(?:^|(?<=[\s`])|(?<=\w)(?=\([^()/]*\)\s*(?:,|$)))\([^()]*+\)(?!/)")
 _FILE_PART = re.compile(r"(?:\{[^{}]*+\}|[^,;])++")
-_PROSE = re.compile(r"n/?a|none|tb[dc]|todo|unknown|various|multiple|all|any|etc|[-—–?…]*|无|待定|多个", re.I)
+_PROSE = re.compile(r"n/?a|none|tb[dc]|todo|unknown|various|multiple|all|any|etc|[-—–?….]+|无|待定|多个", re.I)
 _EXTENSION = re.compile(r"(?:\.\w{1,10}|/)\Z")
 
 
@@ -193,8 +193,10 @@ def _paths(value: _Entry) -> Iterator[list[str]]:
             continue
         text = re.sub(r"^(?:and|\w+[:：])\s+|(?<=\w)[.。]$", "", text.strip()).strip("\"'“”")
         words = text.split()
-        if _PROSE.fullmatch(text) or text == "...":
-            yield from [[]] * bool(text)
+        if not text:
+            continue
+        if _PROSE.fullmatch(text):
+            yield []
         elif all(_EXTENSION.search(word) for word in words):
             yield words
         else:

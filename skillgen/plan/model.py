@@ -32,7 +32,9 @@ class PlanError(SkillgenError):
 
     def __init__(self, path: str, findings: list[Finding]) -> None:
         shown = [finding.show(path) for finding in findings[:20]]
-        super().__init__("\n".join(shown + [f"and {len(findings) - 20} more"] * (len(findings) > 20)))
+        if findings[20:]:
+            shown.append(f"and {len(findings) - 20} more")
+        super().__init__("\n".join(shown))
         self.findings = [(path, finding) for finding in findings]
 
 

@@ -38,7 +38,8 @@ def split_lines(source: str) -> tuple[list[str], list[str]]:
 
 def join_lines(source: str, lines: list[str], ends: list[str]) -> str:
     """The inverse of `split_lines(source)`."""
-    return BOM * source.startswith(BOM) + "".join(line + end for line, end in zip(lines, ends, strict=True))
+    bom = BOM if source.startswith(BOM) else ""
+    return bom + "".join(line + end for line, end in zip(lines, ends, strict=True))
 
 
 @dataclass
@@ -96,7 +97,7 @@ def read_outline(source: str) -> Outline:
     # Each box is shown to the parser as a plain bullet, so that it nests however its marker was typed.
     shown = [line.rstrip() for line in outline.folded]
     for row, box in boxes.items():
-        shown[row] = f"{box['lead']}- x{' -->' * ('-->' in shown[row])}"
+        shown[row] = box["lead"] + ("- x -->" if "-->" in shown[row] else "- x")
     ends: dict[int, int] = {}
     # Plain fields bear on no box's place. As wrapped lines they take the parser a third of the time.
     text = _PLAIN_FIELDS.sub(lambda fields: "      x\n" * fields[0].count("\n"), "\n".join(shown))

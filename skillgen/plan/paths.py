@@ -36,7 +36,7 @@ _FILE_NAME = re.compile(r"[^/]\.[a-z][a-z0-9]*\Z")
 def normalise(path: str) -> str:
     """Forward slashes, no `./` and no `:line` suffix. A trailing slash stays."""
     path = re.sub(r":\d{1,9}(?:[-:]\d{1,9})?\Z", "", path.replace("\\_\\_", "__").replace("\\", "/"))
-    return posixpath.normpath(path) + "/" * (path.endswith("/") and path != "/")
+    return posixpath.normpath(path) + ("/" if path.endswith("/") and path != "/" else "")
 
 
 def is_forbidden(path: str, depth: int = 0) -> bool:

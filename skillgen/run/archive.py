@@ -44,7 +44,7 @@ def _archive(change: Change, override: str | None) -> None:
     if not change.in_openspec:
         raise SkillgenError(f"{change.plan_path} is not in openspec/changes/, so OpenSpec cannot archive it")
     if change.state.wave:
-        raise SkillgenError(f"a wave of {change.name} is open; finish it first: {change.command('next')}")
+        raise SkillgenError(f"a wave of {change.name} is open; finish it first: {change.again()}")
     require_no_rival(change)
     reasons = [*_unfinished(change, now), *_overwritten(change)]
     if not reasons or override:
@@ -61,7 +61,8 @@ def _archive(change: Change, override: str | None) -> None:
         dirty = {*checkout.raw_diff(checkout.head, checkout.tree), *checkout.staged}
         edits = sorted(path for path in dirty.intersection(contents) if path.startswith("openspec/specs/"))
         reasons += [f"OpenSpec warns: {warning}" for warning in rehearsal.warnings]
-        reasons += [f"the commit would include uncommitted edits to {some(edits)}; commit those first"] * bool(edits)
+        if edits:
+            reasons.append(f"the commit would include uncommitted edits to {some(edits)}; commit those first")
     if reasons and not override:
         advice = f"If the user wants it all the same: {change.command('archive', '--override', repr('their reason'))}"
         raise SkillgenError("\n- ".join([f"{change.name} was not archived:", *reasons]) + f"\n{advice}")
@@ -74,11 +75,11 @@ def _archive(change: Change, override: str | None) -> None:
 
 def _unfinished(change: Change, now: Situation) -> Iterator[str]:
     if now.plan.open:
-        yield f"tasks are open: {some([task.id for task in now.plan.open])}; run {change.command('next')}"
+        yield f"tasks are open: {some([task.id for task in now.plan.open])}; run {change.again()}"
         return
     for role, standing in standings(now)[1].items():
         if standing != "passed":
-            yield f"the {ROLES[role].gate} gate has not passed on the present files; run {change.command('next')}"
+            yield f"the {ROLES[role].gate} gate has not passed on the present files; run {change.again()}"
 
 
 def _overwritten(change: Change) -> Iterator[str]:

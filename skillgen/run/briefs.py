@@ -54,7 +54,7 @@ def _call(change: Change, job: Job) -> dict[str, object]:
     tasks = "..".join(dict.fromkeys([*job.tasks[:1], *job.tasks[-1:]]))
     call: dict[str, object] = {
         argument: value,
-        "description": " ".join(filter(None, [job.id, job.role * (job.role != "worker"), tasks])),
+        "description": f"{job.id} {tasks}" if job.role == "worker" else f"{job.id} {job.role} {tasks}".strip(),
         # In backticks, no word of the path can be taken for one of OMO's keywords.
         "prompt": f"Read and follow `{_path(change, job).as_posix()}`",
     }
@@ -85,7 +85,7 @@ def failure_report(change: Change, phase: str, halted: Halted) -> Path:
             }
             for ids in _by_last_failure(change, halted).values()
         ],
-        resume=change.command("next", *["--phase", phase] * (phase != "apply")),
+        resume=change.again(phase),
     )
     write_atomic(path := change.desk_file("halted.md"), text)
     return path

@@ -56,6 +56,9 @@ class Change:
     def command(self, verb: str, *words: str) -> str:
         return " ".join([self.helper, verb, self.argument, *words])
 
+    def again(self, phase: str = "apply") -> str:
+        return self.command("next") if phase == "apply" else self.command("next", "--phase", phase)
+
     @cached_property
     def config(self) -> Config:
         return make_config(read_settings(self.project.home), self.project.home)

@@ -95,9 +95,10 @@ class GitCheckout:
             fields = self.git.fields("diff-tree", "-r", "-z", "--no-renames", old, new) if old != new else []
             self._diffs[old, new] = changes = {}
             for meta, path in zip(fields[::2], fields[1::2], strict=True):
-                words = meta[1:].split()
+                old_mode, new_mode, old_blob, new_blob, status = meta[1:].split()
                 sides = (
-                    f"{mode} {blob}" * (mode != "000000") for mode, blob in zip(words[:2], words[2:4], strict=True)
+                    "" if status == "A" else f"{old_mode} {old_blob}",
+                    "" if status == "D" else f"{new_mode} {new_blob}",
                 )
                 changes[self.git.in_project(path)] = Difference(*sides)
         return self._diffs[old, new]

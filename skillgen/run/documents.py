@@ -100,12 +100,12 @@ class ChangeFolder:
         folder = self.change.folder
         settings = read_text(path) if (path := folder / ".openspec.yaml").is_file() else ""
         specs = any(folder.glob("specs/**/*.md")) or re.search(r"(?im)^skip_specs:\s*true", settings)
-        wanted = {
-            "proposal.md": "proposal" * (not (folder / "proposal.md").exists()),
-            "specs/<capability>/spec.md": "specs" * (not specs),
-            "design.md (unless the change is trivial)": "design" * (not any(map(self._has, ("design.md", PLAN)))),
-        }
-        missing = {name: self._outline(artifact) for name, artifact in wanted.items() if artifact}
+        documents = [
+            ("proposal.md", "proposal", self._has("proposal.md")),
+            ("specs/<capability>/spec.md", "specs", specs),
+            ("design.md (unless the change is trivial)", "design", self._has("design.md") or self._has(PLAN)),
+        ]
+        missing = {name: self._outline(artifact) for name, artifact, written in documents if not written}
         if not self._has(PLAN):
             missing[PLAN] = "none; use the form in the skill"
             config = self.change.root / "openspec/config.yaml"

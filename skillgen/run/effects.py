@@ -82,9 +82,7 @@ def require_no_rival(change: Change) -> None:
     other = marker.read_text("utf-8") if marker.exists() else ""
     if other != mine:
         if (plan := change.git.top / other).is_file() and (rival := Change(str(plan))).state.wave:
-            raise SkillgenError(
-                f"{rival.name} has a wave open here; finish it with `{rival.command('next')}`, or roll it back"
-            )
+            raise SkillgenError(f"{rival.name} has a wave open here; finish it with `{rival.again()}`, or roll it back")
         write_atomic(marker, mine)
 
 
@@ -110,12 +108,10 @@ def _run(change: Change, run: Run) -> None:
             code, timed_out = transaction.pre_commit(change, transaction.Draft(run.paths, run.tick), log)
         else:
             code, timed_out = run_command(command, change.root, log, change.config.caps.command_seconds)
-        flaked = not code and not command.startswith(HOOK) and state.results.get(tree, {}).get(command)
-        debts = [owed(change.name, "P2", f"`{command}` is flaky: it failed, then passed on the same files")] * bool(
-            flaked
-        )
-        ran = event("ran", tree=tree, command=command, exit=code, timed_out=timed_out, log=change.relative(log))
-        change.journal.append(ran, *debts)
+        events = [event("ran", tree=tree, command=command, exit=code, timed_out=timed_out, log=change.relative(log))]
+        if not code and not command.startswith(HOOK) and state.results.get(tree, {}).get(command):
+            events.append(owed(change.name, "P2", f"`{command}` is flaky: it failed, then passed on the same files"))
+        change.journal.append(*events)
         if code:
             break
     _account_for_run(change, tree, times, trusted=True, hook=run.commands[0].startswith(HOOK))

@@ -51,7 +51,7 @@ class Git:
         try:
             done = subprocess.run(
                 # A file system monitor would inherit the lock, and a split index would outlive our copies.
-                ["git", "-c", "core.fsmonitor=false", *(["-c", "core.splitIndex=false"] * bool(index)), *arguments],
+                ["git", "-c", "core.fsmonitor=false", *(["-c", "core.splitIndex=false"] if index else []), *arguments],
                 cwd=self.top,
                 env=variables | ({"GIT_INDEX_FILE": str(index)} if index else {}),
                 input=input,

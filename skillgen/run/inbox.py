@@ -115,7 +115,7 @@ def claim(change: Change, id: str, typed: Sequence[str]) -> tuple[str, bool]:
         if id.lower() not in change.state.jobs and id not in running:
             task = _task(change, id)
             change.journal.append(event("named", task=task, paths=paths))
-            return f"{task} may change {', '.join(paths)}. When all are named: {change.command('next')}", True
+            return f"{task} may change {', '.join(paths)}. When all are named: {change.again()}", True
         job, unit, wave = open_unit(change, running.get(id, id))
         refused = _rival(change, wave, unit, [path for path in paths if not owns(unit.files, path)])
         change.journal.append(about(job, "claimed", paths=paths, refused=refused))
@@ -165,7 +165,7 @@ def note(change: Change, text: str, ids: Sequence[str]) -> str:
         out = hand_out(change, change.state.pending())
     lines = ["Noted for every later brief. It redoes no finished work unless --task names it."]
     if tasks:
-        lines = [f"Noted, and reopened {', '.join(tasks)}. Next: {change.command('next')}"]
+        lines = [f"Noted, and reopened {', '.join(tasks)}. Next: {change.again()}"]
     if out:
         lines.append(
             f"The brief of {', '.join(job['id'] for job in out)} has it too, for an agent that has yet to start."
@@ -177,14 +177,15 @@ def answer(change: Change, id: str, choice: str) -> str:
     with change.lock():
         question = change.state.question
         if not question or question["question"] != id:
-            raise SkillgenError(f"{id} is not the open question; run {change.command('next')} to see what is due")
+            raise SkillgenError(f"{id} is not the open question; run {change.again()} to see what is due")
         if choice not in question["options"]:
             raise SkillgenError(f"{choice} is not an option; use one of {', '.join(question['options'])}")
         reply = ""
         if choice == "branch":
             taken = change.git("for-each-ref", "--format=%(refname:short)", "refs/heads").split("\n")
-            name = next(each for n in range(1, 999) if (each := change.slug + f"-{n}" * (n > 1)) not in taken)
+            names = [change.slug, *(f"{change.slug}-{number}" for number in range(2, len(taken) + 2))]
+            name = next(each for each in names if each not in taken)
             change.git("switch", "-c", name)
             reply = f"Now on the branch {name}. "
         change.journal.append(event("answered", question=id, choice=choice), *question["options"][choice])
-    return f"{reply}Next: {change.command('next', *['--phase', question['phase']] * (question['phase'] != 'apply'))}"
+    return f"{reply}Next: {change.again(question['phase'])}"

@@ -90,4 +90,4 @@ class Journal:
         self._imported, self._torn = [], b""
 
     def record(self, *more: Event) -> bytes:
-        return as_lines([*self.state.shared, *more])
+        return as_lines([*self.state.shared, *(each for each in more if each["id"] not in self._known)])

@@ -47,7 +47,7 @@ def rollback(change: Change, keep: int | None) -> str:
             committed = event("committed", what="rollback", wave=keep, tasks=tasks)
             rewrite(change, {path: each.new for path, each in changes.items()}, draft, what, committed)
             lines.append(f"Rolled back and reopened {some(tasks)}.")
-    return "\n".join([*lines, f"To go on: {change.command('next')}"])
+    return "\n".join([*lines, f"To go on: {change.again()}"])
 
 
 def _reversed(change: Change, waves: list[Event]) -> str:

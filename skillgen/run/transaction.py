@@ -81,7 +81,7 @@ def commit(change: Change, draft: Draft, message: str, committed: Event, *, chec
     for hook, *arguments in (("prepare-commit-msg", str(text), "message"), ("commit-msg", str(text))):
         if run_hook(change, hook, index, log, *arguments)[0]:
             raise _rejection(hook, log, "change `commits` in skillgen.yaml to suit it")
-    sign = ["-S"] * (git("config", "--type=bool", "commit.gpgsign", check=False) == "true")
+    sign = ["-S"] if git("config", "--type=bool", "commit.gpgsign", check=False) == "true" else []
     words = git.raw("stripspace", "--strip-comments", input=text.read_bytes())
     head = checkout.head
     new = git("commit-tree", *sign, "-p", head, tree, input=words)
@@ -130,8 +130,9 @@ def finish_commit(change: Change, intent: Event) -> None:
     if draft.tick or draft.untick:
         write_atomic(change.plan_file, set_boxes(change.plan, tick=set(draft.tick), untick=set(draft.untick)))
     record = draft.record_path or change.record_path
-    known = any(each["id"] == committed["id"] for each in change.state.shared)
-    write_atomic(change.root / record, change.journal.record(*[committed] * (not known)))
+    write_atomic(change.root / record, change.journal.record(committed))
     git.reset({*draft.paths, record, change.plan_path})
     ended = [event("ended", what=what) for what in ("commit", "rewrite")]
-    change.journal.append(committed, *[event("closed")] * (committed["what"] == "wave"), *ended)
+    if committed["what"] == "wave":
+        ended.append(event("closed"))
+    change.journal.append(committed, *ended)

@@ -1,6 +1,7 @@
 """What test_hosts.py runs inside the namespaces: `scenes.py SCENE PROJECT`."""
 
 import json
+import re
 import sys
 import threading
 from pathlib import Path
@@ -59,6 +60,20 @@ def apply(project, omo=False):
 
 def apply_with_omo(project):
     return apply(project, omo=True)
+
+
+def permissions(project):
+    """With nobody to ask, `opencode run` ends at the first command that the allow-list leaves to the user."""
+    statuses = []
+
+    def cast(request):
+        [vendored] = re.findall(r"^`(.*) next CHANGE`$", request.said, re.M)[:1]
+        for command in ("skillgen status", f"{vendored} next demo", f"{vendored} answer demo start-0000 go"):
+            statuses.append((yield from bash(command)).strip().rpartition("status: ")[2])
+        yield "Tried."
+
+    Stage(project, cast, omo=False).slash("skillgen-apply", "demo")
+    return {"statuses": statuses}
 
 
 def keywords(project):

@@ -1,6 +1,7 @@
 """The skills and the helper on real OpenCode and OMO. Only the model is scripted."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 import pytest
 from crew import independent
 from hosts import stage, troupe
-from scratch import PLAN
+from scratch import PLAN, ROOT
 
 from skillgen import fix_plan
 
@@ -66,3 +67,9 @@ def test_a_vendored_apply_in_which_a_role_has_a_model_of_its_own(repo, play, sce
     assert {job["role"] for job in seen["jobs"] if job["model"] == "two"} == {"verifier"}
     assert not {"edit", "write", "task"} & set(seen["jobs"][-1]["tools"])
     assert repo.subjects()[0] == "feat(demo): complete Wave 1 (T1, T2, T3, T4)"
+
+
+def test_the_manuals_allow_list_lets_agents_call_the_helper_but_not_answer_for_the_user(repo, play):
+    rules = re.search(r'```json\n(\{\n  "permission".*?)```', (ROOT / "docs/vendoring.md").read_text(), re.S)[1]
+    repo.write({"opencode.json": rules, PLAN: "- [ ] 1.1 a\n"})
+    assert play("permissions", "--vendor")["statuses"] == ["1 active change", "ask"]

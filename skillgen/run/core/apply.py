@@ -40,7 +40,7 @@ def _between_waves(now: Situation) -> Step:
     ready = next(iter(schedule(plan, files, cap, set(blocked)).waves), [])
     if not ready and blocked:
         skipped = [id for id in files if id not in blocked]
-        return Halted(f"Blocked: {some(blocked)}." + f" Skipped as a result: {some(skipped)}." * bool(skipped), blocked)
+        return Halted(f"Blocked: {some(blocked)}. Skipped as a result: {some(skipped) or 'none'}.", blocked)
     if not ready and waiting:
         return questions.needs_user(now, *next(iter(waiting.items())))
     if not ready:

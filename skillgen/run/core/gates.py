@@ -34,7 +34,7 @@ def _spent(state: State, config: Config, key: str) -> bool:
 def question(state: State, config: Config, key: str, subject: str, *more: Option) -> Ask:
     gate = state.gate(key)
     name, _, task = key.partition(":")
-    title = f"The {name} gate{f' of {task}' * bool(task)}"
+    title = f"The {name} gate of {task}" if task else f"The {name} gate"
     last = gate.last or {"outcome": "", "summary": ""}
     if last["outcome"] == "spec-problem":
         text = f"{title} found a problem in the spec itself, which is yours to settle:\n{last['summary']}"

@@ -169,7 +169,8 @@ def _contract(desk: Desk, plan: Plan | None, tier: Tier) -> Step | None:
             if (title, done) not in titles
             and not ((box := plan.by_id.get(id)) and title in box.title and box.done == done)
         ]
-        problems += [f"the upgrade changed the words or tick of {some(lost)}; put them back"] * bool(lost)
+        if lost:
+            problems.append(f"the upgrade changed the words or tick of {some(lost)}; put them back")
     problems += documents.objections
     if not problems:
         return None

@@ -88,15 +88,21 @@ def moved(now: Situation, wave: Wave) -> Ask:
 def plan_edited(now: Situation, wave: Wave, ticked: list[str]) -> Ask:
     new = sorted(set(ticked) - set(wave.ticked))
     kept = event("rebased", wave={"words": now.words, "ticked": [id for id in ticked if id not in new]})
-    options = [
-        Option("keep", "Keep it" + ", but let the checks decide those boxes" * bool(new), [edit_plan(untick=new), kept])
-    ]
-    if new:
-        mine = event("rebased", wave={"words": now.words, "ticked": ticked})
-        options.append(Option("mine", "I ticked them: they count as done, unverified", [mine]))
+    keep = [edit_plan(untick=new), kept]
     undo = Option("undo", "Put the plan back; the edit is saved", [event("rebased", wave={"undo": [now.plan_path]})])
-    boxes = f", and these boxes were ticked: {some(new)}" * bool(new)
-    return Ask("plan", f"The plan was edited during the wave{boxes}.", [*options, undo, STOP])
+    if not new:
+        return Ask("plan", "The plan was edited during the wave.", [Option("keep", "Keep it", keep), undo, STOP])
+    mine = event("rebased", wave={"words": now.words, "ticked": ticked})
+    return Ask(
+        "plan",
+        f"The plan was edited during the wave, and these boxes were ticked: {some(new)}.",
+        [
+            Option("keep", "Keep any other edit, but let the checks decide those boxes", keep),
+            Option("mine", "I ticked them: they count as done, unverified", [mine]),
+            undo,
+            STOP,
+        ],
+    )
 
 
 def strays(wave: Wave, paths: Sequence[str], units: Sequence[Unit]) -> Ask:

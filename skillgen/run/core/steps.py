@@ -1,7 +1,7 @@
 """What the core is given, and what it can decide."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from skillgen.config import Config
@@ -153,7 +153,7 @@ class Done:
 @dataclass(frozen=True)
 class Halted:
     text: str
-    tasks: Sequence[str] = field(default=())
+    tasks: Sequence[str] = ()
 
 
 Step = Effect | Ask | Work | Done | Halted
