@@ -15,7 +15,7 @@ from skillgen.run.rollback import rollback
 def rollback_command(name: str, keep: int | None, as_json: bool) -> None:
     """Reverse the last wave, or all after --to, by a new commit.
 
-    The work of an open wave is set aside first.
+    An open wave counts as the last: its work is set aside.
     """
     reply(as_json, rollback(Change(name), keep))
 

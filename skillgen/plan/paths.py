@@ -50,6 +50,12 @@ def is_file(pattern: str) -> bool:
     return not _WILDCARD.search(pattern) and bool(_FILE_NAME.search(pattern.casefold()))
 
 
+def fixed_part(pattern: str) -> str:
+    """The path itself, or the folder in which a glob begins."""
+    start, *rest = _WILDCARD.split(pattern)
+    return posixpath.dirname(start) if rest else start
+
+
 def with_lock_files(patterns: Iterable[str]) -> list[str]:
     result = []
     for pattern in patterns:

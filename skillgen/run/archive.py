@@ -36,7 +36,8 @@ def archive(change: Change, override: str | None) -> str:
         for folder, _, _ in os.walk(change.folder, topdown=False):
             os.rmdir(folder)
         change.journal.path.unlink()  # The archived record holds it all, and the name is free again.
-    return f"Archived {change.name} as {destination}, and committed.{debt.listing(change.state.shared)}"
+    done = f"Archived {change.name} as {destination}, and committed on {change.checkout.branch}. Nothing was pushed or merged."
+    return done + debt.listing(change.state.shared, change.helper)
 
 
 def _archive(change: Change, override: str | None) -> None:

@@ -1,11 +1,11 @@
 """What goes into a job's brief: all that it needs, and no more."""
 
-import re
 import shlex
 from pathlib import Path
 from typing import Any
 
 from skillgen.plan.model import Box
+from skillgen.plan.paths import fixed_part
 from skillgen.plan.specs import covered, delta_requirements
 from skillgen.plan.waves import compute_waves
 from skillgen.rules import BRIEF
@@ -57,6 +57,7 @@ class Briefing:
                 "checks": state.wave.checks,
                 "test_first": unit.test_first if not unit.red else [],
                 "rework": unit.rounds > 1,
+                "earlier": (state.task(job.unit).handoff or {}).get("summary", ""),
                 "failure": explain(change, failures[-1], 3000) if failures else None,
             }
         if job.role == "plan-reviewer":
@@ -90,7 +91,7 @@ class Briefing:
         return [{key: each[key] for key in ("tasks", "summary", "departures")} for each in reports.values()]
 
     def _for_review(self, task: Box) -> dict[str, Any]:
-        new = [file for file in task.files if not (self.change.root / re.split(r"[*?{]", file)[0]).exists()]
+        new = [file for file in task.files if not (self.change.root / fixed_part(file)).exists()]
         return {"id": task.id, "text": self._text(task), "new": new, "verify": task.verify}
 
 

@@ -84,9 +84,16 @@ class Change:
 
         if not self.plan_file.exists():
             self.refuse_store()
-        content = read_plan(self.plan_file)
-        if not self._parsed or self._parsed[0] != content:
-            self._parsed = content, parse_plan(content, path=shown(self.plan_file), depth=self.project.depth)
+        try:
+            content = read_plan(self.plan_file)
+            if not self._parsed or self._parsed[0] != content:
+                self._parsed = content, parse_plan(content, path=shown(self.plan_file), depth=self.project.depth)
+        except SkillgenError as error:
+            if wave := self.state.wave:
+                lost = shlex.quote(shown(self.plan_file if any(self.folder.glob("*.md")) else self.folder))
+                command = f"git restore --overlay --source={wave.tree[:12]} -- {lost}"
+                error.args = (f"{error}\nIt was sound when the wave began. To get that version back: {command}",)
+            raise
         return self._parsed[1]
 
     def refuse_store(self, elsewhere: str = "") -> None:

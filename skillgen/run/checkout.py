@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from skillgen.plan.paths import fixed_part, owns
 from skillgen.run.core.steps import Difference
 from skillgen.run.git import Git
 
@@ -17,6 +18,7 @@ _NOBODYS = (
     *("__pycache__/", "*.pyc", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".hypothesis/", ".coverage"),
     *(".venv/", ".tox/", ".nox/", "*.egg-info/", ".eslintcache", ".gradle/"),
 )
+_EXCLUDES = [f"--exclude={pattern}" for pattern in _NOBODYS]
 
 
 class GitCheckout:
@@ -26,6 +28,7 @@ class GitCheckout:
         self.git = git
         self._diffs: dict[tuple[str, str], dict[str, Difference]] = {}
         self._last_tree = ""
+        self._nested: list[str] = []
 
     def forget(self) -> None:
         for fact in ("_position", "tree", "staged", "_entries"):
@@ -55,6 +58,11 @@ class GitCheckout:
         path = self.git.scratch / os.urandom(4).hex()
         if (self.git.folder / "index").exists():
             shutil.copy2(self.git.folder / "index", path)
+        # Files that the user told git not to look at still have to be seen here, or an edit to one would be missed.
+        masked = re.findall(rb"(?<![^\0])[a-zS] ([^\0]+\0)", self.git.raw("ls-files", "-z", "-v", index=path))
+        if present := b"".join(name for name in masked if os.path.lexists(self.git.top / os.fsdecode(name[:-1]))):
+            for flag in ("--no-skip-worktree", "--no-assume-unchanged"):
+                self.git("update-index", flag, "-z", "--stdin", input=present, index=path)
         return path
 
     @cached_property
@@ -62,10 +70,10 @@ class GitCheckout:
         git, index = self.git, self.index
         # diff-files looks at the files on several threads, which `ls-files --modified` does not.
         changed = git.fields("diff-files", "-z", "--name-status", "--ignore-submodules=dirty", index=index)
-        excludes = [f"--exclude={pattern}" for pattern in _NOBODYS]
-        new = git.fields("ls-files", "-z", "--others", "--exclude-standard", *excludes, index=index)
+        new = git.fields("ls-files", "-z", "--others", "--exclude-standard", *_EXCLUDES, index=index)
         states = dict(zip(changed[1::2], changed[::2], strict=True))
-        states |= {path: "A" for path in new if not path.endswith("/")}  # A nested repository is not ours.
+        states |= {path: "A" for path in new if not path.endswith("/")}
+        self._nested = [git.in_project(path) for path in new if path.endswith("/")]
         for flags, gone in ((["--force-remove"], True), (["--add", "--remove", "--replace"], False)):
             if paths := b"".join(os.fsencode(path) + b"\0" for path in states if (states[path] == "D") == gone):
                 git("update-index", *flags, "-z", "--stdin", input=paths, index=index)
@@ -85,10 +93,21 @@ class GitCheckout:
     def exists(self, path: str) -> bool:
         return os.path.lexists(self.git.root / path)
 
-    def untracked(self, paths: Sequence[str]) -> list[str]:
-        present = [self.git.in_repository(path) for path in paths if self.exists(path)]
-        found = self.git.fields("--literal-pathspecs", "ls-files", "-z", "--others", "--", *present) if present else []
-        return list(map(self.git.in_project, found))
+    def untracked(self, patterns: Sequence[str], since: float = 0) -> list[str]:
+        places = {fixed_part(pattern) for pattern in patterns}
+        present = [self.git.in_repository(place or ".") for place in places if self.exists(place)]
+        arguments = ("--literal-pathspecs", "ls-files", "-z", "--others", *_EXCLUDES, "--", *present)
+        found = map(self.git.in_project, self.git.fields(*arguments) if present else ())
+        return [path for path in found if owns(patterns, path) and (self.git.root / path).lstat().st_mtime >= since]
+
+    @property
+    def ignored(self) -> list[str]:
+        arguments = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+        return list(map(self.git.in_project, self.git.fields(*arguments, index=self.index)))
+
+    @property
+    def nested(self) -> list[str]:
+        return self._nested if self.tree else []
 
     def raw_diff(self, old: str, new: str) -> dict[str, Difference]:
         if (old, new) not in self._diffs:
@@ -104,23 +123,15 @@ class GitCheckout:
         return self._diffs[old, new]
 
     def diff(self, old: str, new: str) -> Mapping[str, Difference]:
-        """A file that only came into or went out of view, because a .gitignore changed, has not changed."""
+        """A file that only went out of view, because a .gitignore changed, has not been deleted."""
         changes = self.raw_diff(old, new)
-        if not any(path.rpartition("/")[2] == ".gitignore" for path in changes):
+        if new != self.tree:
             return changes
-        hidden = {path for path, change in changes.items() if not change.new and (self.git.root / path).is_file()}
-        hidden = hidden if new == self.tree else set()
-        hidden |= self._ignored_in(old, [path for path, change in changes.items() if not change.old])
-        return {path: change for path, change in changes.items() if path not in hidden}
+        return {path: each for path, each in changes.items() if each.new or not self._is_file(path)}
 
-    def _ignored_in(self, tree: str, paths: list[str]) -> set[str]:
-        folder = self.git.scratch / f"rules-{tree}"
-        if not folder.exists():
-            rules = [path for path in self.entries(tree) if re.search(r"(?:^|/)\.gitignore$", path)]
-            self.export(tree, rules, folder)
-        arguments = ("-C", str(folder), f"--git-dir={self.git.folder}", f"--work-tree={folder}", "check-ignore")
-        found = self.git.fields(*arguments, "--no-index", "-z", "--stdin", input=self.git.listing(paths), check=False)
-        return set(map(self.git.in_project, found))
+    def _is_file(self, path: str) -> bool:
+        file = self.git.root / path
+        return file.is_file() and file.parent == file.parent.resolve()
 
     def entries(self, tree: str) -> dict[str, str]:
         rows = (row.split("\t", 1) for row in self.git.fields("ls-tree", "-r", "-z", tree))
@@ -147,6 +158,12 @@ class GitCheckout:
         )
         return self.git(*arguments, "--", self.git.in_repository(path), check=False)
 
+    def base(self, commit: str, path: str) -> str:
+        if commit and self.git("merge-base", commit, "HEAD", check=False) == commit:
+            return commit
+        first = self.first_commit(path) or self.head
+        return self.git("rev-parse", "-q", "--verify", f"{first}~", check=False) or first
+
     def put(self, index: Path, contents: Mapping[str, str]) -> None:
         """Set entries of a private index; an empty content removes one."""
         absent = "0 " + "0" * len(self.head)
@@ -160,6 +177,8 @@ class GitCheckout:
         return index
 
     def with_contents(self, tree: str, contents: Mapping[str, str]) -> str:
+        if not contents:
+            return tree
         self.put(index := self.index_of(tree), contents)
         return self.git("write-tree", index=index)
 

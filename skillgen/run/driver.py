@@ -79,10 +79,12 @@ def _conclude(change: Change, phase: str, step: Ask | Work | Done | Halted) -> A
             change.journal.append(event("shown", keys=list(step.keys)))
         return {"action": "work", "what": step.text, "command": step.command}
     if isinstance(step, Halted):
+        if step.events:
+            change.journal.append(*step.events)
         return {"action": "halted", "reason": step.text, "report": str(briefs.failure_report(change, phase, step))}
     if phase != "apply":  # No commit carries the record yet, and the user may commit the folder themselves.
         write_atomic(change.record_file, change.journal.record())
-    return {"action": "done", "summary": step.text + debt.listing(state.shared)}
+    return {"action": "done", "summary": step.text + debt.listing(state.shared, change.helper)}
 
 
 def _notices(change: Change) -> Iterator[str]:
@@ -94,7 +96,7 @@ def _notices(change: Change) -> Iterator[str]:
             case "failed":
                 yield f"{some(each['tasks'])} not done ({each['outcome']}): {each['reason'][:200]}"
                 if each["saved"]:
-                    yield f"Its changes are set aside; to get them back: {restore_command(each['saved'])}"
+                    yield f"Leave it to the helper. If the user wants its changes, to get them back: {restore_command(each['saved'])}"
             case "began" if "/undone-" in each.get("saved", ""):
                 yield f"Undone; to get those changes back: {restore_command(each['saved'])}"
             case "refused":

@@ -49,6 +49,9 @@ def recover(change: Change) -> None:
         touched = change.checkout.raw_diff(rewrite["target"], change.checkout.tree)
         paths = [path for path in rewrite["paths"] if path not in touched or path == rewrite["record"]]
         moves.move(change, paths, rewrite["source"], "", [event("ended", what="rewrite")])
+    if "keep" in intents:
+        moves.keep_snapshot(change, intents["keep"]["tree"])
+        change.journal.append(event("ended", what="keep"))
     if "run" in intents:
         _account_for_run(change, intents["run"]["tree"], {}, trusted=False)
     if "edit" in intents:
@@ -143,7 +146,7 @@ def _account_for_run(
     if state.wave:  # A worker ran the same commands, so their output may have been there already, byte for byte.
         since = checkout.raw_diff(state.wave.tree, checkout.tree)
         for path, time in _times(change, times.keys() & since.keys()).items():
-            if time != times[path] and not since[path].old and (path in state.made or not owner(now, units, path)):
+            if time != times[path] and path in state.made:
                 residue[path] = since[path].new
     if residue or before != checkout.tree:
         events.append(

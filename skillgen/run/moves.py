@@ -23,15 +23,45 @@ def _ref(change: Change, name: str) -> str:
     return f"refs/skillgen/{change.slug}/{name}"
 
 
-def keep_snapshot(change: Change) -> None:
-    """Add the disk, and anything staged, to a chain of snapshots that git will not collect."""
+def keep_snapshot(change: Change, tree: str = "") -> None:
+    """Add `tree` or the disk, and anything staged, to a chain of snapshots that git will not collect."""
     git, checkout = change.git, change.checkout
     ref = _ref(change, f"snapshots-{digest(git.folder, change.key)[:4]}")  # Worktrees share their refs.
     parents = [git("rev-parse", "-q", "--verify", ref, check=False)]
     if checkout.staged:
         shutil.copy2(git.folder / "index", index := git.scratch / "staged")
         parents.append(_commit(change, git("write-tree", index=index), "staged"))
-    git.raw("update-ref", ref, _commit(change, checkout.tree, "snapshot", *parents), detach=True)
+    if raw := _unfiltered(change):
+        parents.append(_commit(change, checkout.with_contents(checkout.tree, raw), "without git's filters"))
+        stored = checkout.contents(list(raw))
+        change.journal.append(event("kept", raw={f"{stored[path]} {path}": raw[path].split()[1] for path in raw}))
+    git.raw("update-ref", ref, _commit(change, tree or checkout.tree, "snapshot", *parents), detach=True)
+
+
+def _unfiltered(change: Change) -> dict[str, str]:
+    """The true bytes of files that git stores otherwise: with other line ends, or through a filter that drops parts."""
+    git, checkout = change.git, change.checkout
+    paths = set(checkout.raw_diff(checkout.head, checkout.tree))
+    if set(git("config", "--name-only", "--get-regexp", r"^filter\..*\.clean$", check=False).split()) - {
+        "filter.lfs.clean"
+    }:
+        filtered = git.fields("ls-files", "-z", "--", ":(exclude,attr:!filter)", ":(exclude,attr:filter=lfs)")
+        paths.update(map(git.in_project, filtered))
+    stored = {
+        path: entry
+        for path, entry in checkout.contents(sorted(paths)).items()
+        if entry.startswith("100")
+        and path.isprintable()
+        and (change.root / path).is_file()
+        and (change.root / path).stat().st_size < 2**26
+    }
+    listing = os.fsencode("".join(f"./{git.in_repository(path)}\n" for path in stored))
+    blobs = git("hash-object", "-w", "--no-filters", "--stdin-paths", input=listing).split() if stored else []
+    return {
+        path: f"{entry[:6]} {blob}"
+        for (path, entry), blob in zip(stored.items(), blobs, strict=True)
+        if blob not in entry
+    }
 
 
 def restore_command(ref: str) -> str:
@@ -78,7 +108,10 @@ def finish_move(change: Change, intent: Event) -> None:
     checkout.export(intent["target"], [path for path, content in changes.items() if content], folder)
     for path, content in sorted(changes.items(), key=lambda row: bool(row[1])):
         if content:
-            _replace(folder / change.git.in_repository(path), root / path)
+            source = folder / change.git.in_repository(path)
+            if blob := change.state.raw.get(f"{content} {path}"):
+                source.write_bytes(change.git.raw("cat-file", "blob", blob))
+            _replace(source, root / path)
         else:
             (root / path).unlink(missing_ok=True)
             with suppress(OSError):
@@ -91,6 +124,8 @@ def finish_move(change: Change, intent: Event) -> None:
 
 def _replace(source: Path, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
+    if target.is_dir() and not target.is_symlink():  # Only ignored files are left in it, and those are never deleted.
+        target.rename(target.with_name(f"{target.name}.ignored-{os.urandom(2).hex()}"))
     if target.is_file() and (old := target.lstat()).st_size == source.lstat().st_size:
         # Caches such as Python's know a file by its size and the second that it was written in.
         time.sleep(max(0.0, min(1.1, int(old.st_mtime) + 1.02 - time.time())))

@@ -14,7 +14,7 @@ from skillgen.run.transaction import TRAILER, Draft
 
 
 def rollback(change: Change, keep: int | None) -> str:
-    """Reverse the waves after wave `keep`; by default, the last one. An open wave is set aside."""
+    """Reverse the waves after wave `keep`; by default, only the open wave, or else the last one."""
     with change.lock():
         recover(change)
         if any(each["type"] == "committed" and each["what"] == "rollback" for each in change.journal.fresh):
@@ -22,7 +22,7 @@ def rollback(change: Change, keep: int | None) -> str:
         require_no_rival(change)
         now, checkout, state = situation(change), change.checkout, change.state
         if keep is None:
-            keep = state.waves[-1]["wave"] - 1 if state.waves else 0
+            keep = state.waves[-1]["wave"] - (not state.wave) if state.waves else 0
         waves = [wave for wave in state.waves if wave["wave"] > keep]
         if not waves and not state.wave:
             raise SkillgenError(f"no wave after Wave {keep} has been committed; see {change.command('status')}")
@@ -59,7 +59,9 @@ def _reversed(change: Change, waves: list[Event]) -> str:
         if not found or git("cat-file", "commit", found).count(TRAILER) > 1:
             raise SkillgenError(f"Wave {wave['wave']} has no commit of its own on this branch; revert it by hand")
         files = set(wave["files"])
-        undone = {path: each.old for path, each in checkout.raw_diff(f"{found}~", found).items() if path in files}
+        parent = git("rev-parse", f"{found}~")
+        before = wave["base"] if parent == wave["parent"] else parent  # An agent may have committed part of the wave.
+        undone = {path: each.old for path, each in checkout.raw_diff(before, found).items() if path in files}
         patch = git.raw("diff-tree", "-p", "--binary", "--full-index", found, checkout.with_contents(found, undone))
         try:
             git("apply", "--cached", "--3way", "--allow-empty", "--whitespace=nowarn", input=patch, index=index)

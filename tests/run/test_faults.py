@@ -31,7 +31,16 @@ def test_a_worker_that_does_not_deliver_is_tried_twice_and_its_descendants_are_s
     crew.finish()
 
 
-@pytest.mark.parametrize("fields", [["files: a.py"], ["files: a.py", "verify: `true`"], ["files: README.md"], []])
+@pytest.mark.parametrize(
+    "fields",
+    [
+        ["files: a.py"],
+        ["files: a.py", "verify: `true`"],
+        ["files: README.md"],
+        ["files: README.md", "verify: `true`"],
+        [],
+    ],
+)
 def test_a_task_whose_file_was_never_made_is_not_ticked_even_with_nothing_to_run(repo, fields):
     crew = Crew(repo, graph_plan(independent(1), T1=fields))
     crew.workers["T1"] = crew.says("done")
@@ -94,7 +103,7 @@ def test_a_worker_cannot_pass_by_rewriting_its_own_command(repo):
     crew.workers["T1"] = cheat
     crew.answer(crew.go(), "keep")
     crew.next()
-    assert crew.ticked() == [] and "exited with 1" in crew.notices[0]
+    assert crew.ticked() == [] and "changed or removed" in crew.notices[0]
 
 
 @pytest.mark.parametrize("path", ["t2.txt", "skillgen.yaml", f"{CHANGE}/specs/a/spec.md"])
@@ -111,7 +120,7 @@ def test_a_change_that_no_job_owns_is_asked_about_and_undone_only_on_request(rep
     assert "stray" in repo.read(path)
 
 
-@pytest.mark.parametrize(("choice", "dirt"), [("leave", ["?? extra.txt"]), ("adopt", [])])
+@pytest.mark.parametrize(("choice", "dirt"), [("leave", ["?? extra.txt"]), ("adopt-T1", [])])
 def test_a_stray_file_can_be_left_or_adopted(repo, choice, dirt):
     crew = Crew(repo, independent(2))
     crew.workers["T1"] = crew.writes({"t1.txt": "ok", "extra.txt": "x"})
@@ -134,9 +143,11 @@ def test_what_a_worker_stages_is_not_taken_for_the_users(repo):
 def test_a_commit_made_during_a_wave_is_a_question(repo):
     crew = Crew(repo, independent(1))
     crew.workers["T1"] = lambda job: (repo.commit({"t1.txt": "ok"}, "by a worker"), crew.report(job))
-    crew.answer(crew.go(), "go", "moved")
+    crew.answer(crew.go(), "agent", "moved")
     crew.finish()
     assert crew.ticked() == ["T1"] and not repo.dirt()
+    repo.ok("rollback", "demo")
+    assert not repo.has("t1.txt")
 
 
 @pytest.mark.parametrize("breaker", ["T1", "T4"])

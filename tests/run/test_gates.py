@@ -21,7 +21,7 @@ def test_a_failed_review_goes_back_to_a_worker_and_both_reviewers_see_the_result
     crew.judges["quality-reviewer"] = crew.in_turn(crew.says("fail", "--finding", "P1: too quiet"), crew.says("pass"))
     crew.workers["T1"] = crew.in_turn(crew.honest, crew.writes({"t1.txt": "ok LOUD"}))
     crew.finish()
-    assert "too quiet" in crew.briefs("T1")[1]
+    assert "too quiet" in crew.briefs("T1")[1] and "j1 says done" in crew.briefs("T1")[1]
     assert len(crew.briefs("T1", "spec-reviewer")) == 2
     assert crew.waves() == ["Wave 1 (T1, T2, T3, T4)"] and repo.git("show", "HEAD:t1.txt") == "ok LOUD"
 

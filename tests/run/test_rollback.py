@@ -51,7 +51,7 @@ def test_there_must_be_a_wave_to_reverse(repo):
     assert "no wave" in repo.refused("rollback", "demo")
 
 
-@pytest.mark.parametrize(("arguments", "ticked"), [((), []), (("--to", "1"), ["T1"])])
+@pytest.mark.parametrize(("arguments", "ticked"), [((), ["T1"]), (("--to", "0"), [])])
 def test_an_open_wave_is_set_aside_at_no_cost(repo, arguments, ticked):
     crew = Crew(repo, graph_plan(independent(2), T2=["files: t1.txt, t2.txt"]), "caps: {attempts: 1}")
     crew.do(crew.next())

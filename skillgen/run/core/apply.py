@@ -6,10 +6,10 @@ from dataclasses import asdict
 from skillgen.plan.model import Box
 from skillgen.plan.paths import LOCK_FILES, owns
 from skillgen.plan.waves import schedule
-from skillgen.run.core import closing, gates, questions
+from skillgen.run.core import blame, closing, gates, questions
 from skillgen.run.core.checks import judge
 from skillgen.run.core.ownership import named_by, uncommitted, unincluded
-from skillgen.run.core.progress import attempts, tier
+from skillgen.run.core.progress import attempts, terms, tier
 from skillgen.run.core.state import Job, Unit, event
 from skillgen.run.core.steps import Append, Dispatch, Halted, Run, Situation, Step, Work, some
 from skillgen.run.core.wave import settle
@@ -27,6 +27,8 @@ def _between_waves(now: Situation) -> Step:
     state, plan = now.state, now.plan
     if unticked := [task.id for task in plan.open if state.task(task.id).commit]:
         return Append([event("reopened", tasks=unticked)])
+    if state.rejected:
+        return blame.try_hook_alone(now)
     waiting = {task.id: why for task in plan.open if (why := state.task(task.id).waiting)}
     for why in waiting.values():
         if why["outcome"] == "spec-problem":
@@ -105,14 +107,14 @@ def _open_wave(now: Situation, batches: list[list[Box]], files: dict[str, list[s
         Unit(
             id=tasks[0].id,
             tasks=[task.id for task in tasks],
-            titles=[task.title for task in tasks],
+            terms=[terms(now.plan, task.id) for task in tasks],
             files=list(dict.fromkeys(file for task in tasks for file in files[task.id])),
             open_ended=not all(files[task.id] for task in tasks),
             test_first=[task.verify for task in tasks if task.verify and _holds_tests_and_code(now, files[task.id])],
         )
         for tasks in batches
     ]
-    named = [file for unit in units for file in unit.files]
+    named = [file for unit in units for file in (*unit.files, *now.state.task(unit.id).claimed)]
     dirty = uncommitted(now, named)
     if edits := unincluded(now, dirty, named_by(now, named, dirty)):
         return questions.users_edits(edits)

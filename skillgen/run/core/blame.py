@@ -1,10 +1,11 @@
 """Finding which unit of a wave is at fault, and setting its work aside."""
 
-from skillgen.run.core.checks import describe
-from skillgen.run.core.ownership import on_disk
+from skillgen.files import digest
+from skillgen.run.core.checks import describe, judge
+from skillgen.run.core.ownership import change_folder, on_disk
 from skillgen.run.core.progress import mark
 from skillgen.run.core.state import Event, Unit, Wave, event
-from skillgen.run.core.steps import Move, Situation
+from skillgen.run.core.steps import HOOK, Append, Halted, Move, Run, Situation, Step
 
 _FREE = ("deferred", "replanned", "spec-problem", "needs-user")  # Outcomes that cost no attempt.
 
@@ -40,7 +41,8 @@ def narrow(
             if failure
             else "the checks or hooks rewrite its files each time; ignore their output in .gitignore"
         )
-        return set_aside(now, wave, guilty, work[guilty.id], "failed", reason, failure["log"] if failure else "")
+        outcome = "rejected" if failure and failure["command"].startswith(HOOK) else "failed"
+        return set_aside(now, wave, guilty, work[guilty.id], outcome, reason, failure["log"] if failure else "")
     suspects = {id for ids, command in verify if failure and command == failure["command"] for id in ids}
     first = next((unit for unit in units if suspects.intersection(unit.tasks)), units[0])
     rest = {id: paths for id, paths in work.items() if id != first.id}
@@ -53,3 +55,16 @@ def unshelve(wave: Wave, unit: Unit, *, probe: bool) -> Move:
     back = event("shelved", units={unit.id: None}, tree=tree, probe=unit.id if probe else "")
     # If the user edited one of these while it was shelved, they are told where that edit is kept.
     return Move(paths, tree, "undone" if set(paths) & set(wave.left) else "", [back])
+
+
+def try_hook_alone(now: Situation) -> Step:
+    """After a rejection: a hook that is broken, or that objects to the documents, is no task's fault."""
+    paths = change_folder(now)
+    due, failure = judge(now, [f"{HOOK} {digest(paths)}"])
+    if due:
+        return Run(due, paths)
+    tried = event("hook_tried", passed=not failure)
+    if not failure:
+        return Append([tried])
+    text = f"The pre-commit hook fails without any task's work, so none is charged. Its output is in {failure['log']}."
+    return Halted(text, events=[tried, event("retried")])

@@ -22,6 +22,8 @@ def wave_values(now: Situation, number: int, verify: list[tuple[list[str], str]]
         "branch": now.checkout.branch,
         "base": now.checkout.head,
         "staged": list(now.checkout.staged),
+        "ignored": list(now.checkout.ignored),
+        "nested": list(now.checkout.nested),
         "words": now.words,
         "ticked": [box.id for box in now.plan.boxes if box.done],
         "checks": list(now.checks),
@@ -29,12 +31,30 @@ def wave_values(now: Situation, number: int, verify: list[tuple[list[str], str]]
     }
 
 
+def _files(now: Situation) -> list[str]:
+    named = {file for task in now.plan.tasks.values() for file in task.files}
+    return sorted(named.union(*(wave["files"] for wave in now.state.waves)))
+
+
+def _whole_diff(now: Situation) -> list[str]:
+    """From before the first wave to the change's files as they are on disk, committed or not."""
+    checkout, waves = now.checkout, now.state.waves
+    changes = checkout.diff(checkout.head, checkout.tree)
+    present = checkout.with_contents(
+        checkout.head, {path: changes[path].new for path in _files(now) if path in changes}
+    )
+    return [
+        checkout.base(waves[0]["base"] if waves else "", now.plan_path),
+        present,
+        "--",
+        *(f":!{p}" for p in now.own),
+    ]
+
+
 def standings(now: Situation) -> tuple[str, dict[str, gates.Standing]]:
     """A digest of the change's present files, and how each closing role stands on them."""
     roles = gates.in_tier(tier(now.state, now.plan, now.config), "tester", "verifier")
-    files = {file for task in now.plan.tasks.values() for file in task.files}
-    files.update(file for wave in now.state.waves for file in wave["files"])
-    subject = digest(now.documents, now.checkout.contents(sorted(files))) if roles else ""
+    subject = digest(now.documents, now.checkout.contents(_files(now))) if roles else ""
     return subject, {role: gates.standing(now.state, now.config, ROLES[role].gate, subject) for role in roles}
 
 
@@ -46,15 +66,15 @@ def finish(now: Situation, preflight: Callable[[], Step | None]) -> Step:
     if roles["mend"]:
         return _follow_up(now, [ROLES[role].gate for role in roles["mend"]])
     if roles["judge"]:
-        waves = now.state.waves
-        base = waves[0]["base"] if waves else now.checkout.first_commit(now.plan_path) or now.checkout.head
-        diff = [base, now.checkout.head if waves else now.checkout.tree, "--", *(f":!{each}" for each in now.own)]
+        diff = _whole_diff(now)
         jobs = [Job("", role, "apply", [], "", ROLES[role].gate, subject, diff) for role in roles["judge"]]
         dispatched = event("dispatched", jobs=gates.numbered(now.state, jobs), wave=wave_values(now, 0, []), units=[])
         return preflight() or Dispatch(dispatched)
     if (paths := leftovers(now)) or now.unrecorded:
-        message = now.config.commits.other.replace("{what}", "record the verdicts" if standing else "update the record")
-        return Commit(message, paths, [], event("committed", what="verdicts"))
+        what = "record the verdicts" if standing else "update the record"
+        if any(path.endswith(".md") for path in paths):
+            what += " and the edited documents"
+        return Commit(now.config.commits.other.replace("{what}", what), paths, [], event("committed", what="verdicts"))
     return Done(_summary(now, standing))
 
 
@@ -73,7 +93,9 @@ def _summary(now: Situation, standing: dict[str, gates.Standing]) -> str:
     state = now.state
     lines = [f"Every task of {now.change} is done and committed."]
     if state.waves:
-        lines.append(f"What was built: git diff --stat {state.waves[0]['base'][:10]} HEAD")
+        lines.append(
+            f"What was built: git diff --stat {now.checkout.base(state.waves[0]['base'], now.plan_path)[:10]} HEAD"
+        )
     if now.config.start:
         lines.append(f"To try it: {now.config.start}")
     for role in standing:
@@ -89,6 +111,9 @@ def _summary(now: Situation, standing: dict[str, gates.Standing]) -> str:
     drift = [f"the user said: {note['text']}" for note in state.notes]
     drift += dict.fromkeys(f"{some(each['tasks'], 3)}: {text}" for each in handoffs for text in each["departures"])
     if drift:
-        lines.append("Tell the user of these. If one changes behaviour, offer to put it in the delta specs first:")
+        lines.append(
+            "Tell the user of these. If one is behaviour that the delta specs lack, offer to add it; if they agree, "
+            "edit the specs yourself and run next again, which reviews and commits the edit:"
+        )
         lines += [f"- {text[:200]}" for text in drift[:10]]
     return "\n".join([*lines, f"Next, when the user wants it: /{now.config.prefix}-archive {now.change}"])

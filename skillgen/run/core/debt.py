@@ -29,8 +29,10 @@ def still_open(events: Iterable[Event]) -> dict[str, Event]:
     return {id: debt for id, debt in debts.items() if id not in paid}
 
 
-def listing(events: Iterable[Event]) -> str:
+def listing(events: Iterable[Event], helper: str) -> str:
     """Lines to end a summary with."""
-    debts = list(still_open(events).values())
-    lines = [f"\n- {debt['debt']} {debt['priority']}: {debt['text'][:200]}" for debt in debts[:5]]
+    debts = sorted(still_open(events).values(), key=lambda debt: debt["priority"])
+    lines = [f"\n- {debt['debt']} {debt['priority']}: {debt['text'][:200]}" for debt in debts[:8]]
+    if debts[8:]:
+        lines.append(f"\n- and {len(debts) - 8} more; see {helper} debt")
     return f"\nOpen debt: {len(debts)}{''.join(lines)}" if debts else ""

@@ -1,10 +1,11 @@
 """Whose each change on the disk is."""
 
 from collections.abc import Iterable, Mapping
+from itertools import accumulate
 
 from skillgen.plan.paths import owns, with_lock_files
 from skillgen.run.core.state import Unit, Wave
-from skillgen.run.core.steps import Situation
+from skillgen.run.core.steps import Difference, Situation
 
 
 def on_disk(wave: Wave) -> list[Unit]:
@@ -25,13 +26,23 @@ def owner(now: Situation, units: Iterable[Unit], path: str) -> Unit | None:
     return next((u for u in units if (u.open_ended and not _guards(now, path)) or _names(now, u.files, path)), None)
 
 
+def _changes(now: Situation, old: str, new: str) -> dict[str, Difference]:
+    """A file that git ignored at the dispatch stays the user's, whatever a worker does to .gitignore."""
+    ignored = {path.rstrip("/") for path in now.state.wave.ignored} if now.state.wave else set()
+    return {
+        path: change
+        for path, change in now.checkout.diff(old, new).items()
+        if change.old or ignored.isdisjoint(accumulate(path.split("/"), "{}/{}".format))
+    }
+
+
 def attribute(now: Situation, wave: Wave) -> tuple[dict[str, list[str]], list[str]]:
     """What each unit has changed since the dispatch, and the changes that are nobody's."""
     units = on_disk(wave)
     work: dict[str, list[str]] = {unit.id: [] for unit in units}
     strays = []
     named = set(with_lock_files(file for unit in units for file in unit.files))
-    for path, change in now.checkout.diff(wave.tree, now.checkout.tree).items():
+    for path, change in _changes(now, wave.tree, now.checkout.tree).items():
         if path in (now.plan_path, now.record_path) or (
             now.state.residue.get(path) == change.new and path not in named
         ):
@@ -52,7 +63,7 @@ def uncommitted(now: Situation, files: Iterable[str], wave: Wave | None = None) 
     head, tree, staged = (
         (wave.base, wave.tree, wave.staged) if wave else (checkout.head, checkout.tree, checkout.staged)
     )
-    changes = dict.fromkeys(staged, "staged") | {path: each.new for path, each in checkout.diff(head, tree).items()}
+    changes = dict.fromkeys(staged, "staged") | {path: each.new for path, each in _changes(now, head, tree).items()}
     ours = state.made - set(with_lock_files(files))
     return {
         path: content

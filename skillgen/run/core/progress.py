@@ -16,6 +16,12 @@ def mark(task: Box) -> str:
     return digest(task.title, task.files, task.verify)[:8]
 
 
+def terms(plan: Plan, id: str) -> str:
+    """A digest of all that ticking a task would vouch for."""
+    task = plan.tasks.get(id)
+    return digest(task and (task.title, task.verify), [box.title for box in plan.boxes if box.parent == id])[:8]
+
+
 def attempts(state: State, task: Box) -> int:
     """Failures count against a task as it was written: edit it, and it starts afresh."""
     return sum(each["charged"] for each in state.task(task.id).failures if each["marks"].get(task.id) == mark(task))

@@ -75,13 +75,47 @@ def ignored(paths: Sequence[str]) -> Ask:
     )
 
 
+def edits_touched(unit: Unit, paths: Mapping[str, str]) -> Ask:
+    reason = "it changed files that hold the user's uncommitted work"
+    aside = event("dismissed", unit=unit.id, outcome="deferred", reason=reason, paths=list(paths))
+    return Ask(
+        "touched",
+        f"While {some(unit.tasks)} ran, files changed that held your uncommitted work: {some(list(paths))}.",
+        [
+            Option("restore", "Give me my versions back, and set the task's work aside", [aside]),
+            Option("include", "Commit them as they are now", [event("included", paths=dict(paths))]),
+            STOP,
+        ],
+    )
+
+
+def nested(wave: Wave, folders: Sequence[str]) -> Ask:
+    known = event("rebased", wave={"nested": [*wave.nested, *folders]})
+    return Ask(
+        "nested",
+        f"{some(folders)} became a git repository of its own during the wave, so nothing in it can be committed. "
+        "If it belongs to this project, stop, and remove the .git folder in it.",
+        [Option("without", "It should stay out of this repository: go on", [known]), STOP],
+    )
+
+
 def moved(now: Situation, wave: Wave) -> Ask:
-    head, branch = now.checkout.head, now.checkout.branch
+    checkout = now.checkout
+    here = {"head": checkout.head, "branch": checkout.branch}
+    # The user's commit becomes part of the snapshot, except where they have uncommitted edits on top of it.
+    dirty = checkout.diff(wave.head, wave.tree).keys() & checkout.diff(checkout.head, checkout.tree).keys()
+    theirs = {path: each.new for path, each in checkout.diff(wave.head, checkout.head).items() if path not in dirty}
+    tree = checkout.with_contents(wave.tree, theirs)
+    staged = [path for path in wave.staged if path in checkout.staged]
+    mine = event("rebased", wave={**here, "base": checkout.head, "tree": tree, "staged": staged})
     return Ask(
         "moved",
-        f"HEAD moved during the wave, from {wave.branch} {wave.head[:8]} to {branch} {head[:8]}. "
-        "If an agent did that, its commit has not been checked.",
-        [Option("go", "Go on from here", [event("rebased", wave={"head": head, "branch": branch})]), STOP],
+        f"HEAD moved during the wave, from {wave.branch} {wave.head[:8]} to {checkout.branch} {checkout.head[:8]}.",
+        [
+            Option("mine", "I did that: go on from here", [mine, event("began", what="keep", tree=tree)]),
+            Option("agent", "An agent did: check its changes as the wave's work", [event("rebased", wave=here)]),
+            STOP,
+        ],
     )
 
 
@@ -107,14 +141,12 @@ def plan_edited(now: Situation, wave: Wave, ticked: list[str]) -> Ask:
 
 def strays(wave: Wave, paths: Sequence[str], units: Sequence[Unit]) -> Ask:
     left = event("rebased", wave={"left": [*wave.left, *paths]})
-    options = [Option("leave", "They are mine: leave them as they are", [left])]
-    if units:
-        adopted = event("adopted", unit=units[0].id, paths=list(paths))
-        options.append(Option("adopt", "The wave needs them: commit them with it", [adopted]))
+    options = [Option("leave", "They are mine: keep them (only those in the change folder are committed)", [left])]
+    for unit in units:
+        adopted = event("adopted", unit=unit.id, paths=list(paths))
+        options.append(Option(f"adopt-{unit.id}", f"They are part of {unit.id}", [adopted]))
     options.append(Option("undo", "Undo them; they are saved", [event("rebased", wave={"undo": list(paths)})]))
-    return Ask(
-        "stray", f"These files changed during the wave, and no task owns them: {some(list(paths))}.", [*options, STOP]
-    )
+    return Ask("stray", f"These files changed during the wave, and no task owns them: {some(paths)}.", [*options, STOP])
 
 
 def spec_problem(now: Situation, failure: Event) -> Ask:
@@ -138,6 +170,8 @@ def spec_problem(now: Situation, failure: Event) -> Ask:
 
 def needs_user(now: Situation, id: str, report: Event) -> Ask:
     resolved = event("resolved", tasks=[id])
+    # The user vouches for this task, not for a group with a command of its own.
+    tick = [box for box in now.plan.ticked_with([id]) if box == id or not now.plan.by_id[box].verify]
     return Ask(
         "person",
         f"Only a person can do {id}: {now.plan.tasks[id].title}\n{report['summary']}",
@@ -145,7 +179,7 @@ def needs_user(now: Situation, id: str, report: Event) -> Ask:
             Option(
                 "done",
                 "I have done it: tick it, unverified",
-                [edit_plan(tick=list(now.plan.ticked_with([id]))), resolved],
+                [edit_plan(tick=tick), resolved],
             ),
             Option("retry", "A worker can do it now", [resolved]),
             STOP,

@@ -19,7 +19,7 @@ def review(now: Situation, tier: Tier, units: list[Unit], paths: dict[str, list[
     for unit in units:
         if not any(now.plan.tasks[id].critical for id in unit.tasks):
             continue
-        subject = digest(unit.titles, now.checkout.contents(paths[unit.id]))
+        subject = digest(unit.terms, now.checkout.contents(paths[unit.id]))
         for role in gates.in_tier(tier, "spec-reviewer", "quality-reviewer"):
             key = f"{ROLES[role].gate}:{unit.tasks[0]}"
             match gates.standing(now.state, now.config, key, subject):

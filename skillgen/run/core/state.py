@@ -41,7 +41,7 @@ class Unit:
 
     id: str
     tasks: list[str]
-    titles: list[str]
+    terms: list[str]  # A digest of what each task asked for at the dispatch.
     files: list[str]
     open_ended: bool  # Some task's files are unknown.
     test_first: list[str]  # Commands that must have been seen to fail.
@@ -65,6 +65,8 @@ class Wave:
     branch: str
     base: str  # HEAD at the dispatch; `head` follows any commit that the user accepts.
     staged: list[str]
+    ignored: list[str]
+    nested: list[str]
     words: str  # A digest of the plan, apart from its ticks.
     ticked: list[str]
     checks: list[str]
@@ -120,6 +122,8 @@ class State:
         self.included: dict[str, str] = {}
         self.confirmed: set[str] | None = None
         self.may_dispatch = False
+        self.rejected: set[str] = set()  # Tasks charged for a hook that is not yet known to pass without them.
+        self.raw: dict[str, str] = {}  # By content and path: the blob of a file's own bytes, where git alters them.
         self.question: Event | None = None
         self.stopped = ""
         self.shown: Counter[str] = Counter()
@@ -215,12 +219,25 @@ class State:
             if event["outcome"] == "spec-problem":
                 self.task(id).waiting = event
         if self.wave and (job := self._own_job(event)):
+            if event["outcome"] == "rejected":
+                self.rejected.update(event["tasks"])
             self.wave.units.pop(job.unit, None)
             self.wave.probe, self.wave.rewrites = "", 0
+
+    def _hook_tried(self, event: Event) -> None:
+        """The hook was run without any task's work. If it still failed, they were not at fault."""
+        if event["passed"]:
+            self.rejected = set()
+        for record in map(self.task, self.rejected):
+            record.failures[-1:] = [{**failure, "charged": 0} for failure in record.failures[-1:]]
+
+    def _kept(self, event: Event) -> None:
+        self.raw |= event["raw"]
 
     def _dismissed(self, event: Event) -> None:
         if self.wave and (unit := self.wave.units.get(event["unit"])):
             unit.dismissed = event["outcome"], event["reason"]
+            self.task(unit.id).claimed += event.get("paths", [])
 
     def _shelved(self, event: Event) -> None:
         if self.wave:

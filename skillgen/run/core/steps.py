@@ -48,11 +48,22 @@ class Checkout(Protocol):
 
     def exists(self, path: str) -> bool: ...
 
-    def untracked(self, paths: Sequence[str]) -> Sequence[str]:
-        """Those of `paths` that are on the disk and not in the index, ignored or not."""
+    def untracked(self, patterns: Sequence[str], since: float = 0) -> Sequence[str]:
+        """The files under `patterns`, written since then, that are not in the index, ignored or not."""
 
-    def first_commit(self, path: str) -> str:
-        """The commit that added `path`, or nothing."""
+    @property
+    def ignored(self) -> Sequence[str]:
+        """The files and folders that git ignores."""
+
+    @property
+    def nested(self) -> Sequence[str]:
+        """Untracked folders that are repositories of their own, and so in no snapshot."""
+
+    def with_contents(self, tree: str, contents: Mapping[str, str]) -> str:
+        """The tree that differs from `tree` by these files."""
+
+    def base(self, commit: str, path: str) -> str:
+        """`commit` if it is still in the history, or else the commit before the one that added `path`."""
 
 
 @dataclass(frozen=True)
@@ -154,6 +165,7 @@ class Done:
 class Halted:
     text: str
     tasks: Sequence[str] = ()
+    events: Sequence[Event] = ()  # Appended when it is printed.
 
 
 Step = Effect | Ask | Work | Done | Halted

@@ -1,11 +1,14 @@
 """An open wave whose jobs have all reported: what is due next on its way to a commit."""
 
+from posixpath import splitext
+
 from skillgen.files import digest
-from skillgen.plan.paths import is_file
+from skillgen.plan.paths import is_file, owns
 from skillgen.rules import Tier
 from skillgen.run.core import blame, questions, reviews
 from skillgen.run.core.checks import judge
 from skillgen.run.core.ownership import attribute, change_folder, on_disk, to_commit, uncommitted, unincluded
+from skillgen.run.core.progress import terms
 from skillgen.run.core.state import Unit, Wave, event
 from skillgen.run.core.steps import HOOK, Append, Commit, Move, Run, Situation, Step, some
 
@@ -19,6 +22,8 @@ def settle(now: Situation, wave: Wave, tier: Tier) -> Step:
     work, strays = attribute(now, wave)
     paths = {unit.id: to_commit(now, unit, work[unit.id]) for unit in units}
     for unit in units:
+        if not unit.dismissed and (ignored := _ignored_work(now, wave, unit, paths[unit.id])):
+            return questions.ignored(ignored)
         if why := unit.dismissed or _replanned(now, unit) or _not_done(now, unit, paths[unit.id]):
             return blame.set_aside(now, wave, unit, work[unit.id], *why)
     shelved = [unit for unit in wave.units.values() if unit.shelf]
@@ -44,8 +49,9 @@ def settle(now: Situation, wave: Wave, tier: Tier) -> Step:
         return questions.strays(wave, strays, units)
     files = sorted({*change_folder(now), *(path for each in paths.values() for path in each)})
     if not failure and not restless:
-        if step := _doubt_about_files(now, wave, units, files):
-            return step
+        for unit in units:
+            if edits := unincluded(now, uncommitted(now, unit.files, wave), paths[unit.id]):
+                return questions.edits_touched(unit, edits)
         due, failure = judge(now, [f"{HOOK} {digest(files, len(now.state.shared))}"] if now.checkout.hooked else [])
         if due:
             return Run(due, files, tick)
@@ -56,14 +62,17 @@ def settle(now: Situation, wave: Wave, tier: Tier) -> Step:
     return reviews.review(now, tier, units, paths) or _commit(now, wave, tasks, tick, files, verify)
 
 
-def _doubt_about_files(now: Situation, wave: Wave, units: list[Unit], files: list[str]) -> Step | None:
-    """The commit would hold work of the user's, or lack a file that the checks saw."""
-    named = [file for unit in units for file in unit.files]
-    if edits := unincluded(now, uncommitted(now, named, wave), files):
-        return questions.users_edits(edits)
-    absent = [file for file in named if is_file(file) and file not in files]
-    ignored = [path for path in now.checkout.untracked(absent) if now.state.included.get(path) != questions.IGNORED]
-    return questions.ignored(ignored) if ignored else None
+def _ignored_work(now: Situation, wave: Wave, unit: Unit, paths: list[str]) -> list[str]:
+    """Files of a unit that the checks would see and the commit would lack.
+
+    In a folder that it owns, that is a new file of the same kind as its others; build output is of another kind.
+    """
+    kinds = {splitext(path)[1] for path in paths}
+    named = now.checkout.untracked([file for file in unit.files if is_file(file) and file not in paths])
+    new = now.checkout.untracked([file for file in unit.files if not is_file(file)], wave.at - 0.05)
+    found = {*named, *(path for path in new if splitext(path)[1] in kinds or not kinds)}.difference(paths)
+    known = now.checkout.diff(now.checkout.head, now.checkout.tree).keys() & now.state.residue.keys()
+    return sorted(path for path in found - known if now.state.included.get(path) != questions.IGNORED)
 
 
 def _disturbance(now: Situation, wave: Wave) -> Step | None:
@@ -71,6 +80,8 @@ def _disturbance(now: Situation, wave: Wave) -> Step | None:
         return Move(wave.undo, wave.tree, "undone", [event("rebased", wave={"undo": []})])
     if (now.checkout.head, now.checkout.branch) != (wave.head, wave.branch):
         return questions.moved(now, wave)
+    if nested := [path for path in now.checkout.nested if wave.units and path not in wave.nested]:
+        return questions.nested(wave, nested)
     ticked = [box.id for box in now.plan.boxes if box.done]
     if (now.words, set(ticked)) != (wave.words, set(wave.ticked)):
         return questions.plan_edited(now, wave, ticked)
@@ -78,8 +89,8 @@ def _disturbance(now: Situation, wave: Wave) -> Step | None:
 
 
 def _replanned(now: Situation, unit: Unit) -> tuple[str, str] | None:
-    if [task.title for id in unit.tasks if (task := now.plan.tasks.get(id))] != unit.titles:
-        return "replanned", "the task was reworded or removed during the wave"
+    if [terms(now.plan, id) for id in unit.tasks] != unit.terms:
+        return "replanned", "the task was changed or removed during the wave"
     return None
 
 
@@ -87,11 +98,14 @@ def _not_done(now: Situation, unit: Unit, paths: list[str]) -> tuple[str, str] |
     """Where no command can show that the work was done, its files must."""
     report = now.state.jobs[unit.job].report or {}
     tasks = [now.plan.tasks[id] for id in unit.tasks if id not in unit.parked]
+    paths = paths or [
+        path for path, what in now.state.included.items() if what == questions.IGNORED and owns(unit.files, path)
+    ]
     for task in tasks:
         missing = [file for file in task.files if is_file(file) and file not in paths and not now.checkout.exists(file)]
         if missing and (not paths or not (task.verify or report["departures"])):
             return "unmade", f"reported done, but {some(missing)} was never made"
-    if not paths and not all(task.verify for task in tasks) and not report["departures"]:
+    if not paths and (unit.files or not all(task.verify for task in tasks)) and not report["departures"]:
         return "unmade", "reported done, but no file changed and no --departure says why"
     return None
 
@@ -107,6 +121,7 @@ def _commit(
         wave=wave.number,
         started=wave.at,
         base=wave.base,
+        parent=wave.head,
         tasks=tasks,
         files=[path for path in files if path not in folder],
         verify={id: [command for ids, command in verify if id in ids] for id in tasks},
