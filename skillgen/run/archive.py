@@ -36,7 +36,7 @@ def archive(change: Change, override: str | None) -> str:
         for folder, _, _ in os.walk(change.folder, topdown=False):
             os.rmdir(folder)
         change.journal.path.unlink()  # The archived record holds it all, and the name is free again.
-    done = f"Archived {change.name} as {destination}, and committed on {change.checkout.branch}. Nothing was pushed or merged."
+    done = f"Archived {change.name} as {destination}, and committed on {change.checkout.branch}; nothing is pushed."
     return done + debt.listing(change.state.shared, change.helper)
 
 

@@ -96,7 +96,8 @@ def _notices(change: Change) -> Iterator[str]:
             case "failed":
                 yield f"{some(each['tasks'])} not done ({each['outcome']}): {each['reason'][:200]}"
                 if each["saved"]:
-                    yield f"Leave it to the helper. If the user wants its changes, to get them back: {restore_command(each['saved'])}"
+                    command = restore_command(each["saved"])
+                    yield f"Leave it to the helper. If the user wants its changes, to get them back: {command}"
             case "began" if "/undone-" in each.get("saved", ""):
                 yield f"Undone; to get those changes back: {restore_command(each['saved'])}"
             case "refused":

@@ -72,7 +72,7 @@ def finish(now: Situation, preflight: Callable[[], Step | None]) -> Step:
         return preflight() or Dispatch(dispatched)
     if (paths := leftovers(now)) or now.unrecorded:
         what = "record the verdicts" if standing else "update the record"
-        if any(path.endswith(".md") for path in paths):
+        if any(path.endswith(".md") and path != now.plan_path for path in paths):
             what += " and the edited documents"
         return Commit(now.config.commits.other.replace("{what}", what), paths, [], event("committed", what="verdicts"))
     return Done(_summary(now, standing))
@@ -112,7 +112,7 @@ def _summary(now: Situation, standing: dict[str, gates.Standing]) -> str:
     drift += dict.fromkeys(f"{some(each['tasks'], 3)}: {text}" for each in handoffs for text in each["departures"])
     if drift:
         lines.append(
-            "Tell the user of these. If one is behaviour that the delta specs lack, offer to add it; if they agree, "
+            "Tell the user of these, once. If one is behaviour that the delta specs lack, offer to add it; if they agree, "
             "edit the specs yourself and run next again, which reviews and commits the edit:"
         )
         lines += [f"- {text[:200]}" for text in drift[:10]]
