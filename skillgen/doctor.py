@@ -12,7 +12,7 @@ from skillgen import __version__, vendored
 from skillgen.config import Config, load_config, read_manifest
 from skillgen.errors import SkillgenError
 from skillgen.files import content_mark
-from skillgen.project import PACK, Project, find_project, shown
+from skillgen.project import MANIFEST, PACK, Project, find_project, shown
 from skillgen.rules import SKILLS
 from skillgen.run import openspec
 from skillgen.run.git import Git
@@ -70,6 +70,10 @@ def _helper(project: Project, config: Config) -> str:
     if read_manifest(_pack_folder(project)).get("vendored"):
         if not shutil.which("python3"):
             raise SkillgenError("the skills call python3, which is not on PATH; install Python 3.11 or newer")
+        if Git(project.root)("check-ignore", str(_pack_folder(project) / MANIFEST), check=False):
+            raise SkillgenError(
+                "git ignores the vendored pack, so teammates will not get it; take it out of .gitignore"
+            )
         return "vendored"
     if not shutil.which("skillgen"):
         raise SkillgenError(

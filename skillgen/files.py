@@ -18,8 +18,10 @@ def digest(*parts: object) -> str:
 
 
 def content_mark(content: bytes | None) -> str | None:
-    """A digest that ignores line ends, since git may check text out with either."""
-    return None if content is None else digest(content.replace(b"\r\n", b"\n").decode("latin-1"))
+    """A digest that ignores the line ends of text, since git may check it out with either."""
+    if content is None:
+        return None
+    return digest((content if b"\0" in content else content.replace(b"\r\n", b"\n")).decode("latin-1"))
 
 
 def write_atomic(path: Path, content: str | bytes) -> None:

@@ -21,6 +21,7 @@ _SHAPES = {
 
 def parse_settings(source: str, path: str) -> dict[str, Any]:
     schema = json.loads(resource("schemas/config.json"))
+    text = _as_meant(source)
     lines: dict[tuple[str | int, ...], int] = {}
 
     def refuse(where: tuple[str | int, ...], problem: str) -> SkillgenError:
@@ -49,12 +50,16 @@ def parse_settings(source: str, path: str) -> dict[str, Any]:
         if rule["type"] == "array" and isinstance(node, yaml.SequenceNode):
             return [value(child, rule["items"], (*where, index)) for index, child in enumerate(node.value)]
         if rule["type"] == "string" and isinstance(node, yaml.ScalarNode):
+            if text[node.start_mark.index : node.start_mark.index + 1] in ("!", "&"):
+                raise refuse(where, "starts with a sign that YAML would drop; put the whole value in quotes")
+            if re.search("[\ud800-\udfff]", node.value):
+                raise refuse(where, "holds an escape that is no character; type the character itself")
             return normalize("NFKC", node.value).strip().lower() if "enum" in rule else node.value.strip()
         if rule["type"] == "integer" and isinstance(node.value, str) and re.fullmatch(r"-?\d{1,9}", node.value):
             return int(node.value)
         raise refuse(where, f"must be {_SHAPES[rule['type']]}")
 
-    root = _compose(source, path)
+    root = _compose(text, path)
     settings: dict[str, Any] = value(root, schema, ()) if root and not root.tag.endswith(":null") else {}
     for error in jsonschema.Draft202012Validator(schema).iter_errors(settings):
         rule = error.schema if isinstance(error.schema, dict) else {}
@@ -75,11 +80,15 @@ def _plain(key: str) -> str:
     return re.sub(r"[-_ ]", "", key.lower())
 
 
-def _compose(source: str, path: str) -> yaml.Node | None:
+def _as_meant(source: str) -> str:
     # A Chinese keyboard types the colon after a key full-width, and pasted text brings non-breaking spaces.
     text = re.sub(r"(?m)^( *+[A-Za-z_-]++) *+：", r"\1: ", re.sub("[\u00a0\u202f\u3000]", " ", source))
+    return "\n".join(map(str.rstrip, text.split("\n")))
+
+
+def _compose(text: str, path: str) -> yaml.Node | None:
     try:
-        node: yaml.Node | None = yaml.compose("\n".join(map(str.rstrip, text.split("\n"))), yaml.SafeLoader)
+        node: yaml.Node | None = yaml.compose(text, yaml.SafeLoader)
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or getattr(error, "reason", "nested too deeply")

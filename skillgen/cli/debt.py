@@ -51,7 +51,7 @@ def waive(id: str, reason: str, as_json: bool) -> None:
 
 def _settle(id: str, how: str, reason: str, as_json: bool) -> None:
     record = settle_debt(find_project(), id, how, reason)
-    reply(as_json, f"{id} is {how}." + (f" Commit {shown(record)} to share that." if record else ""))
+    reply(as_json, f"{id} is {how}. Commit {shown(record)} to share that.")
 
 
 @debt_command.command()
@@ -61,6 +61,7 @@ def _settle(id: str, how: str, reason: str, as_json: bool) -> None:
 def carry(name: str, ids: tuple[str, ...], as_json: bool) -> None:
     """Leave items open through one proposal."""
     change = Change(name)
+    change.require_folder()
     if unknown := set(ids) - open_debt(change.project).keys():
         raise SkillgenError(f"no open debt has the id {min(unknown)}; `{change.helper} debt` lists them")
     with change.lock():

@@ -39,10 +39,10 @@ def waves_command(plan_name: str, as_json: bool, form: str) -> None:
         "tasks": [{key: getattr(box, key) for key in _KEYS} for box in plan.boxes],
     }
     left = f"{len(plan.open)} of {count(len(plan.tasks), 'task')} open in {count(len(schedule.waves), 'wave')}"
-    finish(as_json, data, _text(plan, schedule), f"{left} ({plan.mode}, {tier})" if plan.open else "complete")
+    finish(as_json, data, _text(plan, schedule, tier), f"{left} ({plan.mode}, {tier})" if plan.open else "complete")
 
 
-def _text(plan: Plan, schedule: Schedule) -> Iterator[str]:
+def _text(plan: Plan, schedule: Schedule, tier: str) -> Iterator[str]:
     for number, wave in enumerate(schedule.waves, 1):
         yield f"Wave {number}"
         for task in map(plan.tasks.__getitem__, wave):
@@ -52,7 +52,9 @@ def _text(plan: Plan, schedule: Schedule) -> Iterator[str]:
                 yield f"      held back: {schedule.held[task.id]}"
     if plan.critical_path:
         yield f"Critical path: {' -> '.join(plan.critical_path)}"
-    if any(task.batch is not None for task in plan.open[1:]):
+    if tier == "trivial" and plan.open:
+        yield "In the trivial tier, apply takes these one at a time, with no reviews."
+    elif any(task.batch is not None for task in plan.open[1:]):
         yield "A task that states no dependencies waits for all above it. The propose skill can upgrade the plan."
 
 

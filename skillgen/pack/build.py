@@ -15,7 +15,9 @@ from skillgen.project import CONFIG, MANIFEST, PACK, find_project, shown
 from skillgen.settings import parse_settings
 
 # Only paths of these forms are ever taken from a manifest, so a doctored one cannot remove anything else.
-_OURS = re.compile(rf"[a-z0-9-]+/(?:SKILL\.md|{re.escape(vendored.ARCHIVE)})|\.\./agents/[a-z0-9-]+\.md")
+_OURS = re.compile(
+    rf"[a-z0-9-]+/(?:SKILL\.md|\.gitignore|\.gitattributes|{re.escape(vendored.ARCHIVE)})|\.\./agents/[a-z0-9-]+\.md"
+)
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,9 @@ def build_pack(
     pack = (home / PACK if out is None else Path(out)).resolve()
     manifest = read_manifest(pack)
     recorded = {name: mark for name, mark in manifest.get("files", {}).items() if _OURS.fullmatch(name)}
-    files = _make(home, pack, manifest.get("vendored", False) if vendor is None else vendor, recorded, force)
+    if vendor is None:
+        vendor = manifest.get("vendored", any(pack.glob(f"*-apply/{vendored.ARCHIVE}")))
+    files = _make(home, pack, bool(vendor), recorded, force)
     updates = []
     for name in [*sorted(recorded.keys() - files.keys()), *files]:
         path = pack.parent / name.removeprefix("../") if name.startswith("../") else pack / name
@@ -56,6 +60,10 @@ def build_pack(
     edited = [f"{shown(update.path)}:1: written or edited by hand" for update in updates if update.by_hand]
     if edited and not (check or force):
         advice = f"move the edits into an override (`overrides` in {CONFIG}), then build with --force"
+        if not manifest and (pack / MANIFEST).exists():
+            advice = (
+                f"{MANIFEST} is damaged, as by a merge, so no file is known to be ours; if none was edited, add --force"
+            )
         raise SkillgenError("\n".join([*edited, f"nothing was written; {advice}"]))
     if not check:
         _write(updates, pack.parent)
@@ -74,6 +82,9 @@ def _make(home: Path, pack: Path, vendor: bool, recorded: dict[str, str], force:
 
         present = (pack / archive).read_bytes() if (pack / archive).is_file() and not force else None
         files[archive] = make_zipapp(present if present and content_mark(present) == recorded.get(archive) else None)
+        # Common rules, such as `*.py[codz]` and `* text`, would keep the helper out of a clone or damage it.
+        files[f"{config.prefix}-apply/.gitignore"] = f"!/scripts/\n!/{vendored.ARCHIVE}\n".encode()
+        files[f"{config.prefix}-apply/.gitattributes"] = b"*.pyz binary\n"
     manifest = {
         "format": MANIFEST_FORMAT,
         "vendored": vendor,

@@ -13,13 +13,14 @@ from skillgen.rules import MAX_EDGES
 
 _UNIT = r"phase|wave|section|stage|step|group|阶段"
 _NUMBERED = re.compile(rf"\W*+(?:(?P<unit>{_UNIT})\s*+|(?:task|任务)\s*+)?(?P<id>{ID})(?![a-z\d])", re.I)
-_NONE = re.compile(r"(?:none|nothing|no|n/a|无|無|なし)(?![a-z])|[-—–]?\s*$", re.I)
-_JOINER = re.compile(r"[,;/+&]|\band\b|[和与及]", re.I)
+_NONE = re.compile(r"(?:none|nothing|n/a|[无無没]有?(?:依[赖賴])?|なし)(?!\w)|no(?: [^,;]*)?$|[-—–]?\s*$", re.I)
+_JOINER = re.compile(r"[,;/+&→]|->|\band\b|[和与及]", re.I)
 _REFERENCE = re.compile(
     rf"\s*+(?:(?:requires|needs|after|on|tasks?|任务|(?P<unit>{_UNIT})s?)(?![a-z])\s*+)*+#?(?P<id>{ID})(?:\.x)?"
     rf"(?:\s*+(?:[-–—~]|\.{{2,3}}|to|through|至|到)\s*+(?:tasks?\s*+)?(?P<last>{ID}))?(?![a-z\d])",
     re.I,
 )
+_AFTERWORD = re.compile(r"\s[-—–]\s(?![a-zA-Z]{0,12}[-.]?\d)")
 BLOCK_START = re.compile(r"\s*<!--\s*deps\s*:", re.I)
 _ENTRY = re.compile(rf"[\s,;-]*+[\"'`]?(?P<id>{ID})[\"'`]?\s*+:\s*+(?P<value>\[[^\]]*+\]|.*)[\s,;]*+", re.I)
 
@@ -71,7 +72,9 @@ class Resolver:
             node.depends |= targets
             if unclear and (clause.labelled or targets):
                 node.vague = True
-                message = f'"{unclear[:60]}" names no task, so it gives no order; write task ids, or "none"'
+                message = (
+                    f'"{unclear[:60]}" cannot be read as a dependency, so it gives no order; write task ids, or "none"'
+                )
                 self.findings.append(Finding(clause.row + 1, clause.column + 1, "W002", message))
             node.states |= clause.labelled or bool(targets)
 
@@ -90,6 +93,7 @@ class Resolver:
             where = Clause(node.item.row, 0, "", True)
             if node not in listed and node.kind == "task":
                 fix = "run lint --fix to add it" if node.id == node.fields.id else "give it an id of its own"
+                fix = "list its dependencies there" if node.vague else fix
                 self._report(where, "E013", f"{node.id} is missing from the deps block; {fix}")
             elif node in listed and node.states and not node.vague and listed[node].keys() != node.depends.keys():
                 block, inline = (", ".join(list(d.values())[:12]) or "none" for d in (listed[node], node.depends))
@@ -118,7 +122,11 @@ class Resolver:
         unclear = ""
         if _NONE.match(value):
             return targets, unclear
-        for part in _JOINER.split(re.split(r"\s[-—–]\s(?![a-zA-Z]{0,12}[-.]?\d)", value, maxsplit=1)[0]):
+        remarking = False
+        for part, *remark in (_AFTERWORD.split(each, 1) for each in _JOINER.split(value)):
+            if remarking and not remark:  # The comma belonged to the remark.
+                continue
+            remarking = bool(remark)
             position, understood = 0, not part.strip()
             while reference := _REFERENCE.match(part, position):
                 found = self._resolve(reference, clause, owner)
@@ -126,7 +134,10 @@ class Resolver:
                     break
                 targets |= found
                 position, understood = reference.end(), True
-            unclear = unclear or ("" if understood else part.strip())
+            # Words after an id are a remark, unless they bring in another task.
+            others = [word for word in re.findall(r"[\w.-]*\d\w?", part[position:][:400], re.A) if not word.isdigit()]
+            if not understood or any(word.casefold() in self.boxes for word in others):
+                unclear = unclear or part[position:].strip()
         # What holds the box itself cannot come before it.
         for group in owner.lineage[1:]:
             targets.pop(group.id, None)

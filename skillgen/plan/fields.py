@@ -12,7 +12,8 @@ NATIVE_CLAUSE = re.compile(r"\(depends:([^()]{0,4000})\)", re.I)
 CRITICAL = re.compile(r"\[critical\]", re.I)
 _PARALLEL = re.compile(r"\[p\]|\(p\)", re.I)
 _HEAD = re.compile(
-    r"(?:\\?\*(?=\s))?\s*+(?:(?:\[p\]|\(p\))\s*+)?(?P<open>[*_`\[]{0,3})(?P<word>(?:task|任务)\s*+)?"
+    r"(?:\\?\*(?=\s))?(?:\s|\[p\]|\(p\)|\[us\d+\]|[^\w\x00-\x7f])*+"  # Marks and emoji before the id.
+    r"(?P<open>[*_`\[]{0,3})(?P<word>(?:task|任务)\s*+)?"
     rf"(?P<id>{ID})(?P<close>[*_`\].:),]{{0,5}})(?:\s+|$|(?<=[:,\]*`])|(?=[^\x00-\x7f]))",
     re.I,
 )
@@ -24,7 +25,7 @@ _FIELD = re.compile(
     re.I,
 )
 _DEPENDS = re.compile(
-    r"(?P<label>depends(?:[ _-](?:up)?on)?|blocked[ _-]by|(?P<noun>dependenc(?:y|ies)|deps|依[赖賴存]于?))(?![a-z])"
+    r"(?P<label>depends(?:[ _-](?:up)?on)?|blocked[ _-]by|(?P<noun>dependenc(?:y|ies)|deps|(?:前置)?依[赖賴存](?:于|任务|项|关系)?))(?![a-z])"
     r"[*_]{0,3}\s*+(?P<colon>:[*_]{0,3})?\s*+",
     re.I,
 )
@@ -34,7 +35,11 @@ _VALUE_EDGE = re.compile(r"[()\[\]|]|(?<!\.)\.(?:\s|$)|-->")
 _SUB_BULLET = re.compile(r"[\s>]*+(?:[-*+]|\d{1,9}[.)])\s++")
 _REMARK = re.compile(r"(?:^|(?<=[\s`])|(?<=\w)(?=\([^()/]*\)\s*(?:,|$)))\([^()]*+\)(?!/)")
 _FILE_PART = re.compile(r"(?:\{[^{}]*+\}|[^,;])++")
-_PROSE = re.compile(r"n/?a|none|tb[dc]|todo|unknown|various|multiple|all|any|etc|[-—–?….]+|无|待定|多个", re.I)
+_AROUND_A_PATH = (
+    r"(?i)^(?:and|the|new|add|create|edit|modify|update|delete|新增|新建|创建|修改|更新|删除|\w+[:：])\s+|(?<=\w)[.。]$"
+)
+_AFTERWORD = re.compile(r"\s[-—–]\s|(?<=`):")
+_PROSE = re.compile(r"n/?a|none|tb[dc]|todo|unknown|various|multiple|all|any|etc|[-—–?…]+|\.{3}|无|待定|多个", re.I)
 _EXTENSION = re.compile(r"(?:\.\w{1,10}|/)\Z")
 
 
@@ -88,7 +93,7 @@ def read_fields(outline: Outline, item: Item) -> Fields:
         for value in _values(entries, index, label.end()):
             if label["files"]:
                 files += _paths(value)
-            elif label["verify"] and (span := _SPAN.match(value.text)) and span.end() == len(value.text):
+            elif label["verify"] and (span := _SPAN.match(value.text)) and value.folded[span.end() :] in ("", "."):
                 fields.verify += filter(None, [span[2].strip()])
             elif label["covers"]:
                 fields.covers.append(value.text)
@@ -112,6 +117,7 @@ def _entries(outline: Outline, item: Item) -> Iterator[_Entry]:
             groups[-1].append(row)
         else:
             groups.append([row])
+        line = mask_code(line)
         wrapped = line.endswith(",") or line.rfind("(") > line.rfind(")")
     for first, *rest in groups:
         text, folded = (
@@ -183,21 +189,27 @@ def _value_end(masked: str, start: int) -> int:
 def _paths(value: _Entry) -> Iterator[list[str]]:
     """The paths in each comma-separated part of a `files` value; none for a part that is prose."""
     masked = _REMARK.sub(lambda remark: "\0" * len(remark[0]), value.masked)
-    masked = re.split(r"\s[-—–]\s", masked, maxsplit=1)[0]
+    if masked.startswith("[") and masked.endswith("]"):
+        masked = f"\0{masked[1:-1]}\0"
+    remarking = False
     for part in _FILE_PART.finditer(masked):
-        text = value.text[part.start() : part.end()]
-        if "\0" in part[0]:
-            text = "".join(char for char, mask in zip(text, part[0], strict=True) if mask != "\0")
-        if spans := _SPAN.findall(text):
-            yield [path.strip() for _, path in spans if not _PROSE.fullmatch(path.strip())]
+        afterword = _AFTERWORD.search(part[0])
+        if remarking and not afterword:  # The comma belonged to the remark.
             continue
-        text = re.sub(r"^(?:and|\w+[:：])\s+|(?<=\w)[.。]$", "", text.strip()).strip("\"'“”")
-        words = text.split()
-        if not text:
-            continue
-        if _PROSE.fullmatch(text):
-            yield []
-        elif all(_EXTENSION.search(word) for word in words):
-            yield words
-        else:
-            yield [text] if _EXTENSION.search(text) or (len(words) == 1 and (text.isascii() or "/" in text)) else []
+        remarking = bool(afterword)
+        kept = zip(value.text[part.start() : part.end()], part[0][: afterword and afterword.start()], strict=False)
+        if text := "".join(char for char, mask in kept if mask != "\0").strip():
+            yield _paths_in(text)
+
+
+def _paths_in(text: str) -> list[str]:
+    if spans := _SPAN.findall(text):
+        return [path.strip() for _, path in spans if not _PROSE.fullmatch(path.strip())]
+    text = re.sub(_AROUND_A_PATH, "", text).strip("\"'“”")
+    words = [word for word in text.split() if word not in ("and", "和")]
+    if not words or _PROSE.fullmatch(text) or "](" in text:
+        return []
+    if all(map(_EXTENSION.search, words)) or (words == [text] and (text.isascii() or "/" in text)):
+        return words
+    # "user guide.md" is one path, but "changes to guide.md" is prose.
+    return [text] if _EXTENSION.search(text) and (len(words) == 2 or "/" in words[0]) else []

@@ -92,10 +92,13 @@ def _block(reading: Reading, plan: Plan, lines: list[str], cap: int) -> list[str
         if "#" in inside:
             key = re.split(r"[:#]", BLOCK_START.sub("", inside, 1), maxsplit=1)[0].strip()
             remarks.setdefault(key, []).append(inside[inside.index("#") :].rstrip())
+    # "depends: all" must not turn into "depends on nothing".
+    missing = {finding.line - 1 for finding in reading.findings if finding.code == "E013"}
+    undecided = {node.item.row for node in reading.nodes if node.vague} & missing
     entries = [
         " ".join([f"{node.id}: [{', '.join(node.depends.values())}]", *remarks.pop(node.id, [])])
         for node in reading.nodes
-        if node.id == node.fields.id and (node.kind == "task" or node.depends)
+        if node.id == node.fields.id and (node.kind == "task" or node.depends) and node.item.row not in undecided
     ]
     loose = [remark for same in remarks.values() for remark in same]
     for rows in reversed(blocks):

@@ -6,6 +6,7 @@ from itertools import chain, groupby
 
 from skillgen.plan.model import Plan
 from skillgen.plan.order import WAVE, wave_headings
+from skillgen.plan.outline import BOX
 from skillgen.plan.reader import Reading
 from skillgen.plan.tree import Node
 from skillgen.plan.waves import schedule
@@ -27,8 +28,17 @@ class Layout:
             tasks = []
         elif self.headings or tasks[0].item.heading != tasks[-1].item.heading:
             tasks = [node for node in tasks if self.under[node.item.heading]]
+        if any(self._is_anchored(node) for node in tasks):
+            tasks = []
         self.tasks = {node.id: node for node in tasks}
         self.first = 0 if self.headings and _number(self.headings[0].text) == 0 else 1
+
+    def _is_anchored(self, node: Node) -> bool:
+        """Whether it stands under a sub-heading, or over an unindented bullet or fence that is surely about it."""
+        wave, item = self.under[node.item.heading], node.item
+        following = "".join(self.outline.folded[item.end : item.end + 1])
+        loose = re.match(r"[-*+] |```|~~~", following) and not BOX.match(following)
+        return bool(loose or (wave and wave is not self.outline.headings[item.heading - 1]))
 
     @cached_property
     def waves(self) -> list[list[str]]:

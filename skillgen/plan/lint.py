@@ -38,15 +38,16 @@ def uncovered(plan: Plan, requirements: Iterable[str]) -> list[Finding]:
 
 
 def _done_too_soon(plan: Plan) -> Iterator[Finding]:
-    unfinished = {box.id for task in plan.open for box in (task, *plan.ancestors(task))}
+    waited_for = {box.id for task in plan.open for box in (task, *plan.ancestors(task))}
+    unfinished = waited_for | {box.parent for box in plan.boxes if box.kind == "check" and not box.done and box.parent}
     for box in plan.boxes:
         if not box.done:
             continue
-        if waited := next((id for id in box.depends if id in unfinished), None):
+        if waited := next((id for id in box.depends if id in waited_for), None):
             message = f"{box.id} is ticked but depends on {waited}, which is open; untick it or drop the dependency"
             yield Finding(box.line, 1, "W011", message)
         elif box.id in unfinished:
-            yield Finding(box.line, 1, "W011", f"{box.id} is ticked but holds an open task; untick it")
+            yield Finding(box.line, 1, "W011", f"{box.id} is ticked but holds an open box; untick it, or tick that")
 
 
 def _thin_tasks(plan: Plan) -> Iterator[Finding]:

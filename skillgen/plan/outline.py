@@ -20,8 +20,9 @@ _NARROW = dict(zip("、。【】", ",.[]", strict=True))
 # `[P]` is a legend, and `[x](a/b)` is a link.
 BOX = re.compile(
     r"(?P<lead>[ \t>]*+)(?:(?:[-*+]|\d{1,9}[.)])[ \t]*+)++"
-    r"\[(?P<state>[ \t]*+[^\]\sPp]?[ \t]*+)\](?!\([^)\s/.#]*+[/.#])"
+    r"\[(?P<state>[ \t]*+[^\]\sPp]?\ufe0f?[ \t]*+)\](?!\([^)\s/.#]*+[/.#])"
 )
+_WORDED = r"(?i)[\s>]*+[-*+] ++\[(?:wip|blocked|todo|doing|done|in.progress|pending|skip(?:ped)?|deferred)\] "
 _PLAIN_FIELDS = re.compile(r"(?m)(?<=^- x\n)(?:  - (?!x$)(?:\*\*)?\w[^>\n]*+\n)++(?=\n*+(?:- x$|#+ |\Z))")
 
 
@@ -143,6 +144,9 @@ def _collect_items(outline: Outline, boxes: dict[int, re.Match[str]], ends: dict
             item = Item(row, ends.get(row, row + 1), indent, box.end(), done, stack[-1] if stack else None, headings)
             outline.items.append(item)
             stack.append(item)
+        elif "] " in outline.folded[row] and row not in outline.hidden and re.match(_WORDED, outline.folded[row]):
+            message = "a word in brackets is no checkbox, so this is no task; write [ ] or [x]"
+            outline.findings.append(Finding(row + 1, 1, "W003", message))
         if stack:
             stack[-1].rows.append(row)
 

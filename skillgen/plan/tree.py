@@ -44,7 +44,7 @@ def read_tree(outline: Outline) -> list[Node]:
         fields = node.fields
         if node.item.parent:
             node.parent = nodes[node.item.parent.row]
-            if fields.id and not fields.sure_id and shape(fields.id) not in shapes:  # "UTF-8 is kept", "30 tests pass"
+            if fields.id and not _is_subtask(fields, node.parent.fields.id, shapes):
                 fields.id, fields.title = "", f"{fields.id} {fields.title}"
             if not fields.id:
                 node.kind = "check"
@@ -56,6 +56,13 @@ def read_tree(outline: Outline) -> list[Node]:
                 ancestor.kind = "group"
     _name(list(nodes.values()))
     return list(nodes.values())
+
+
+def _is_subtask(fields: Fields, parent: str, shapes: set[str]) -> bool:
+    """Whether a nested box starts with a task's id, unlike "AC1: works", "UTF-8 is kept" and "30 tests pass"."""
+    if shape(fields.id) in shapes or re.match(r"\d+\.\d", fields.id):
+        return True
+    return bool(re.match(rf"(?i){re.escape(parent)}\D", fields.id)) if parent else fields.sure_id
 
 
 def _name(nodes: list[Node]) -> None:

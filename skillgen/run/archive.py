@@ -6,7 +6,7 @@ from pathlib import Path
 
 from skillgen.errors import SkillgenError
 from skillgen.plan.specs import delta_requirements
-from skillgen.rules import RECORD, ROLES
+from skillgen.rules import PLAN, RECORD, ROLES
 from skillgen.run import openspec
 from skillgen.run.change import Change
 from skillgen.run.core import debt
@@ -62,6 +62,8 @@ def _archive(change: Change, override: str | None) -> None:
         dirty = {*checkout.raw_diff(checkout.head, checkout.tree), *checkout.staged}
         edits = sorted(path for path in dirty.intersection(contents) if path.startswith("openspec/specs/"))
         reasons += [f"OpenSpec warns: {warning}" for warning in rehearsal.warnings]
+        if change.git("check-ignore", change.git.in_repository(f"{rehearsal.destination}/{PLAN}"), check=False):
+            reasons.append(f"git ignores {rehearsal.destination}, so the documents would leave the repository")
         if edits:
             reasons.append(f"the commit would include uncommitted edits to {some(edits)}; commit those first")
     if reasons and not override:
@@ -78,6 +80,8 @@ def _unfinished(change: Change, now: Situation) -> Iterator[str]:
     if now.plan.open:
         yield f"tasks are open: {some([task.id for task in now.plan.open])}; run {change.again()}"
         return
+    if checks := [str(box.line) for box in now.plan.boxes if box.kind == "check" and not box.done]:
+        yield f"checks are open under finished tasks, on line {some(checks)} of {now.plan_path}"
     for role, standing in standings(now)[1].items():
         if standing != "passed":
             yield f"the {ROLES[role].gate} gate has not passed on the present files; run {change.again()}"
@@ -104,5 +108,9 @@ def _result(change: Change, copy: Path, destination: str) -> dict[str, str]:
     for file in copy.glob("openspec/specs/**/*.md"):
         path = file.relative_to(copy).as_posix()
         if not checkout.exists(path) or (change.root / path).read_bytes() != file.read_bytes():
+            if (change.root / path).resolve() != change.root / path:
+                raise SkillgenError(
+                    f"{path} is reached through a link, which archive does not follow; make it a real file"
+                )
             contents[path] = checkout.store(path, file.read_bytes(), entries.get(path, ""))
     return contents

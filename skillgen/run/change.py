@@ -96,6 +96,10 @@ class Change:
             raise
         return self._parsed[1]
 
+    def require_folder(self) -> None:
+        if not self.folder.is_dir():
+            raise SkillgenError(f"there is no change {self.name}; `{self.helper} status` lists them")
+
     def refuse_store(self, elsewhere: str = "") -> None:
         config = self.root / "openspec/config.yaml"
         pointer = config.is_file() and re.search(rb"(?m)^store:[ \t]*([^\s#]+)", config.read_bytes())

@@ -11,7 +11,7 @@ from skillgen.plan.lint import lint_plan, uncovered
 from skillgen.plan.model import Finding, Plan, PlanError
 from skillgen.plan.specs import Requirement, delta_requirements, parse_requirements, read_text, sections
 from skillgen.project import read_plan, shown
-from skillgen.rules import BRIEF, PLAN
+from skillgen.rules import BRIEF, BRIEF_SECTIONS, PLAN
 from skillgen.run import openspec
 from skillgen.run.change import Change
 from skillgen.run.core.debt import named_in
@@ -89,10 +89,15 @@ class ChangeFolder:
         path = self.change.folder / BRIEF
         if not path.is_file():
             return None
-        found: dict[str, str] = {}
-        for level, heading, body in sorted(sections(read_text(path)), key=lambda section: section[0] != 2):
-            name = " ".join(re.findall(r"[a-z]+", heading.partition("(")[0].casefold()))
-            found[name] = f"{found[name]}\n{body}" if name in found and level == 2 else found.get(name, body)
+        parts = [
+            (level, re.sub("[^a-z]", "", heading.casefold()), body)
+            for level, heading, body in sections(read_text(path))
+        ]
+        found = {}
+        for section in BRIEF_SECTIONS:
+            named = [(level, body) for level, heading, body in parts if section.casefold().replace(" ", "") in heading]
+            best = min((level for level, _ in named), key=lambda level: (level == 1, level), default=0)
+            found[section] = "\n".join(body for level, body in named if level == best).strip()
         return found
 
     @cached_property

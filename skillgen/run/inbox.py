@@ -146,8 +146,7 @@ def _task(change: Change, id: str) -> str:
 def note(change: Change, text: str, ids: Sequence[str]) -> str:
     if not text.strip():
         raise SkillgenError("the note is empty; pass the user's words")
-    if not change.folder.is_dir():
-        raise SkillgenError(f"there is no change {change.name}; `{change.helper} status` lists them")
+    change.require_folder()
     with change.lock():
         tasks = [_task(change, id) for id in ids]
         events = [event("noted", text=text, tasks=tasks)]

@@ -25,8 +25,8 @@ def open_debt(project: Project) -> dict[str, Event]:
     return still_open(each for _, events in _books(project) for each in events)
 
 
-def settle_debt(project: Project, id: str, how: str, reason: str) -> Path | None:
-    """Record it beside the finding. Returns the archived record that the user must then commit, if any."""
+def settle_debt(project: Project, id: str, how: str, reason: str) -> Path:
+    """Record it beside the finding. Returns the record, which is left for the user or a later wave to commit."""
     debts = open_debt(project)
     if id not in debts:
         raise SkillgenError(f"no open debt has the id {id}{nearest(id, debts)}; the debt command lists them")
@@ -37,4 +37,5 @@ def settle_debt(project: Project, id: str, how: str, reason: str) -> Path | None
         return book
     with book.lock():
         book.journal.append(paid)
-    return None
+        write_atomic(book.record_file, book.journal.record())
+    return book.record_file

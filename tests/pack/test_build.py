@@ -22,7 +22,7 @@ def files(repo):
 def test_build_needs_no_config_and_repeats_byte_for_byte_anywhere(repo, tmp_path):
     other = Repo.create(tmp_path / "other")
     other.write({"src/a": ""})
-    assert len(build_pack(repo.path, vendor=True)) == 7
+    assert len(build_pack(repo.path, vendor=True)) == 9
     Repo(other.path / "src").ok("build", "--vendor")
     assert files(repo) == files(other)
     assert repo.json("build") == {"ok": True, "files": []}
@@ -97,6 +97,8 @@ def test_an_unwritable_target_leaves_the_old_pack_whole(repo):
         ("\nconfirm: nevr", ':2: confirm cannot be "nevr": use one of start, dispatch, never (did you mean never?)'),
         ("checks: make test", ":1: checks must be a list"),
         ("checks:\n  - a\n  - echo a: b", ":3: checks must be one piece of text"),
+        ("checks:\n  - ! grep TODO a", ":2: checks starts with a sign that YAML would drop"),
+        ('start: "\\ud83d"', "no character"),
         ("max_parallel: 0", ":1: max_parallel cannot be 0"),
         ("max_parallel: many", "must be a whole number"),
         ("prefix: opsx", "not openspec or opsx"),

@@ -29,6 +29,7 @@ def clone(repo, tmp_path, no_openspec):
     (no_openspec / "python3").write_text(f'#!/bin/sh\nexec {sys.executable} -I -S "$@"\n')
     (no_openspec / "python3").chmod(0o755)
     repo.write({"mine/worker.md.j2": "{% block extra %}Hum.{% endblock %}"})
+    repo.write({".gitignore": "*.py[codz]\nscripts\n", ".gitattributes": "* text eol=lf\n"})
     Crew(repo, DIAMOND, "overrides: mine", confirm="start")
     repo.ok("build", "--vendor")
     repo.commit()
@@ -90,6 +91,14 @@ def test_a_newer_skillgen_replaces_the_helper_but_other_library_versions_are_no_
     assert "skillgen.pyz differs" in repo.refused("build", "--check")
     repo.ok("build")
     assert (repo.path / ARCHIVE).read_bytes() == current
+
+
+def test_a_manifest_damaged_by_a_merge_is_named_and_the_pack_stays_vendored(repo):
+    repo.ok("build", "--vendor")
+    repo.write({MANIFEST: "<<<<<<< HEAD", "skillgen.yaml": "language: French"})
+    assert "damaged" in repo.refused("build")
+    repo.ok("build", "--force")
+    assert json.loads(repo.read(MANIFEST))["vendored"]
 
 
 def test_an_old_python_gets_one_clear_line(repo):

@@ -44,6 +44,8 @@ CASES = [
     ("E020", 1, ".git", "- [ ] T1 a\n  - files: .GIT/hooks/x\n"),
     ("W001", 3, "OpenSpec counts", "- [ ] T1 a\n```\n- [ ] T2 b\n```\n"),
     ("W002", 1, "everything", "- [ ] T1 a (depends: everything)\n"),
+    ("W003", 2, "write [ ]", "- [ ] T1 a\n- [WIP] T2 b\n"),
+    ("W011", 1, "open box", "- [x] T1 a\n  - [ ] migrate\n"),
     ("W010", 3, "Wave 1", f"<!-- deps: T1: [] -->\n## Wave 2\n- [ ] T1 a\n{FIELDS}"),
     ("W011", 2, "T1, which is open", "- [ ] T1 a\n- [x] T2 b (depends: T1)\n"),
     ("W020", 2, "files", "<!-- deps: T1: [] -->\n- [ ] T1 a\n  - verify: `true`\n"),
@@ -109,6 +111,17 @@ def test_fix_keeps_both_sides_of_a_disagreement():
         "<!-- deps:\nT1: []\nT2: []\nT3: [T1] # why\n-->\n- [ ] T1 a\n- [ ] T2 b\n- [ ] T3 c (depends: T2)\n"
     )
     assert "T3: [T1, T2] # why" in fixed and "c (depends: T2, T1)" in fixed
+
+
+@pytest.mark.parametrize("between", ["### Frontend\n", "- [ ] T3 c\n- files: loose\n"])
+def test_fix_does_not_part_a_task_from_its_context(between):
+    fixed = fix_plan(f"<!-- deps: -->\n## Wave 1\n{between}- [ ] T2 b (depends: T1)\n## Wave 2\n- [ ] T1 a\n")
+    assert fixed.index("T2 b") < fixed.index("T1 a")
+
+
+def test_fix_does_not_turn_an_unclear_dependency_into_none():
+    fixed = fix_plan("<!-- deps: -->\n- [ ] T1 a\n- [ ] T2 b (depends: all)\n")
+    assert [finding.code for finding in lint_plan(fixed)] == ["E013", "W002"]
 
 
 @st.composite

@@ -34,6 +34,8 @@ def kinds(text):
         ("- [ ] 1.1添加", "1.1", "添加"),
         ("- [ ] Add the login form", "add-the-login", "Add the login form"),
         ("- [ ] OAuth2 login", "oauth2-login", "OAuth2 login"),
+        ("- [ ] 🔴 [US1] T002 Add it", "T002", "Add it"),
+        ("- [✔️] T1 Add it", "T1", "Add it"),
         ("- [ ]", "task", ""),
     ],
 )
@@ -60,6 +62,9 @@ def test_an_open_task(line, id, title):
         ("\n  - **Depends on:**\n    - T1\n    - T2 — for its types", "T1 T2"),
         ("\n  **Dependencies**: None (can parallel with T1)", ""),
         ("\n  - 依赖：无", ""),
+        ("\n  - 前置依赖：T1\n  - 依赖任务：T2", "T1 T2"),
+        ("\n  - Depends on: T1 — schema, and more, T2 — service", "T1 T2"),
+        (" (depends: T1 → T2)", "T1 T2"),
         ("\n  - _Requirements: T1, T2_", ""),
         ("\n  - lib-a depends on T1", ""),
         (" `(depends: T1)`", ""),
@@ -73,7 +78,9 @@ def test_a_dependency(words, depends):
     assert lint_plan(text) == []
 
 
-@pytest.mark.parametrize("value", ["all prior", "vue3", "Blocks T018", "3 new packages"])
+@pytest.mark.parametrize(
+    "value", ["all prior", "vue3", "Blocks T018", "3 new packages", "无线模块 T3", "T1 for types plus T3"]
+)
 def test_a_dependency_that_names_no_task_makes_a_task_that_says_nothing(value):
     text = f"- [ ] T1 [P] a\n- [ ] T2 [P] b\n  - Dependencies: {value}\n- [ ] T3 [P] c\n"
     assert waves(text) == [["T1"], ["T2"], ["T3"]]
@@ -89,6 +96,10 @@ def test_a_dependency_that_names_no_task_makes_a_task_that_says_nothing(value):
         ("Files:\n    - Modify: `a.py` - add `f()`\n    - Test: b.py", ["a.py", "b.py"]),
         ("文件：文档/手 册.md、Makefile", ["文档/手 册.md", "Makefile"]),
         ("files: a.py b.py", ["a.py", "b.py"]),
+        ("files: [a.py and b.py, c.py]", ["a.py", "b.py", "c.py"]),
+        ("files: `a.py` - new, small, `b.py`: serves `/api`", ["a.py", "b.py"]),
+        ("文件：修改 b.py，user guide.md", ["b.py", "user guide.md"]),
+        ("files: changes to b.py", []),
         ("files: N/A", []),
         ("files: `a.py`, and docs as needed", []),
     ],
@@ -103,6 +114,8 @@ def test_files(field, files):
         ("verify: `make test`", "make test"),
         ("**Verify**: `` grep '`，' a ``", "grep '`，' a"),
         ("verify: `a || b`\n  - verify: `c`", "(a || b) && (c)"),
+        ("verify: `make test`.", "make test"),
+        ("verify: `grep 'f(' a`\n    More words.", "grep 'f(' a"),
         ("verify: `make test` passes", None),
         ("verify: `a` and `b`", None),
         ("Verify: compiles without errors", None),
@@ -121,7 +134,7 @@ def test_every_list_marker_makes_a_task():
 
 
 def test_id_less_boxes_under_a_task_are_checks():
-    found = kinds("1. [ ] T1 a\n  - [ ] 30 tests pass\n  - [ ] UTF-8 is kept\n- [ ] T2 b\n")
+    found = kinds("1. [ ] T1 a\n  - [ ] 200: tests pass\n  - [ ] AC1: UTF-8 is kept\n- [ ] T2 b\n")
     assert list(found.values()) == ["task", "check", "check", "task"]
 
 

@@ -8,7 +8,7 @@ from crew import Crew, graph_plan, independent
 from scratch import CHANGE, PLAN
 
 BRAINSTORM, PROPOSE = ("--phase", "brainstorm"), ("--phase", "propose")
-BRIEF = "# Hum\n## Architecture\nOne file.\n## Data Flow\nIn, out.\n## Error handling\nNone.\n## Testing\nListen.\n"
+BRIEF = "# Hum\n## 架构 (Architecture)\nOne file.\n## Data Flow\nIn, out.\n## Error handling\nNone.\n## Testing strategy\nListen.\n"
 PROPOSAL = (
     "## Why\nPeople have asked, again and again, for the product to hum to them.\n\n## What Changes\n- It hums.\n"
 )
@@ -226,6 +226,23 @@ def test_a_warning_from_openspec_or_a_rejecting_hook_leaves_the_change_in_place(
     repo.hook("pre-commit", "echo never; false")
     assert "never" in repo.refused("archive", "demo", "--override", "Fine")
     assert repo.has(PLAN) and not repo.dirt()
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("mkdir docs && git mv openspec/specs docs && ln -s ../docs/specs openspec/specs", "through a link"),
+        ("echo archive/ > .gitignore", "git ignores"),
+        (f"echo '  - [ ] migrate' >> {PLAN}", "checks are open"),
+    ],
+)
+def test_archive_refuses_what_it_could_not_do_whole(repo, crew, openspec, command, cause):
+    repo.commit({MAIN_SPEC: MAIN} | documents(1, f"## ADDED Requirements\n\n{requirement('Sing')}"))
+    crew.finish()
+    repo.sh(command)
+    repo.commit()
+    assert cause in repo.refused("archive", "demo")
+    assert not repo.dirt()
 
 
 def test_a_deleted_change_does_not_lend_its_approvals_to_a_new_one(repo, crew, no_openspec):

@@ -112,8 +112,8 @@ def _summary(now: Situation, standing: dict[str, gates.Standing]) -> str:
     drift += dict.fromkeys(f"{some(each['tasks'], 3)}: {text}" for each in handoffs for text in each["departures"])
     if drift:
         lines.append(
-            "Tell the user of these, once. If one is behaviour that the delta specs lack, offer to add it; if they agree, "
-            "edit the specs yourself and run next again, which reviews and commits the edit:"
+            "Tell the user of these, once. If one is behaviour that the delta specs lack, offer to add it; "
+            "if they agree, edit the specs yourself and run next again, which reviews and commits the edit:"
         )
         lines += [f"- {text[:200]}" for text in drift[:10]]
     return "\n".join([*lines, f"Next, when the user wants it: /{now.config.prefix}-archive {now.change}"])

@@ -35,4 +35,4 @@ def listing(events: Iterable[Event], helper: str) -> str:
     lines = [f"\n- {debt['debt']} {debt['priority']}: {debt['text'][:200]}" for debt in debts[:8]]
     if debts[8:]:
         lines.append(f"\n- and {len(debts) - 8} more; see {helper} debt")
-    return f"\nOpen debt: {len(debts)}{''.join(lines)}" if debts else ""
+    return f"\nOpen debt: {len(debts)}{''.join(lines)}" if debts else "\nNo open debt."

@@ -24,7 +24,7 @@ class Documents(Protocol):
 
     @property
     def brief(self) -> Mapping[str, str] | None:
-        """The text under each heading of the design brief, by the heading in lower case."""
+        """The text of each section that needs approval; None if there is no design brief."""
 
     @property
     def missing(self) -> Mapping[str, str]:
@@ -67,7 +67,7 @@ class Desk:
 
 def _unapproved(desk: Desk) -> tuple[str, str] | None:
     for section in BRIEF_SECTIONS:
-        text = (desk.documents.brief or {}).get(section.casefold(), "")
+        text = (desk.documents.brief or {}).get(section, "")
         if _words(text) not in desk.state.gate(f"design:{section}").passed:
             return section, text
     return None
@@ -83,7 +83,7 @@ def brainstorm(desk: Desk) -> Step:
         return Done(f"The design in {path} is approved. Next: /{desk.config.prefix}-propose {desk.change}")
     section, text = unapproved
     if not text:
-        empty = [f"`## {each}`" for each in BRIEF_SECTIONS if not (desk.documents.brief or {}).get(each.casefold())]
+        empty = [f"`## {each}`" for each in BRIEF_SECTIONS if not (desk.documents.brief or {}).get(each)]
         return Work(f"Write {path} in the skill's form. Still empty: {', '.join(empty)}.", desk.again("brainstorm"))
     key = f"revise {section} {_words(text)}"
     if desk.state.shown[key] % 2:  # Odd: the user has asked for changes, and the agent has not been told.
