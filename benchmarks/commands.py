@@ -1,12 +1,11 @@
 """Each command as a whole process, against `openspec instructions apply --json` on the same plan."""
 
 import shutil
-import statistics
 import sys
 import time
 
 from crew import independent
-from measure import OPENSPEC, medians, once, project, random_graph
+from measure import OPENSPEC, fastest, once, project, random_graph
 from scratch import PLAN, Repo
 
 import skillgen
@@ -63,7 +62,7 @@ def _everyday(folder, count):
         start = time.perf_counter()
         skillgen.compute_waves(skillgen.parse_plan(text))
         library.append((time.perf_counter() - start) * 1000)
-    return medians(commands, repo, prepare=prepare) | {"library: parse and schedule": statistics.median(library)}
+    return fastest(commands, repo, prepare=prepare) | {"library: parse and schedule": min(library)}
 
 
 def whole_wave(folder):
@@ -81,9 +80,9 @@ def whole_wave(folder):
             crew.do(action)
             if not any(job["role"] == "worker" and "T1" in job["tasks"] for job in action["jobs"]):
                 times.append(once(["skillgen", "next", "demo"], repo)[0])
-        others = medians({"openspec": OPENSPEC, "status": ["git", "status"]}, repo)
+        others = fastest({"openspec": OPENSPEC, "status": ["git", "status"]}, repo)
         target = 2 * others["openspec"] + 5 * others["status"] * bool(files)
         yield (
             f"{files or 'a few':}",
-            *(f"{each:.0f} ms" for each in (statistics.median(times), *others.values(), target)),
+            *(f"{each:.0f} ms" for each in (min(times), *others.values(), target)),
         )

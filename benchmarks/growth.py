@@ -3,7 +3,7 @@
 import json
 
 from crew import independent
-from measure import medians, once, project
+from measure import fastest, once, project
 from scratch import PLAN, Repo
 
 SHAPES = {
@@ -25,7 +25,7 @@ def plans(folder):
         runs = []
         for count in (1_000, 10_000):
             repo.write({PLAN: "".join(f"- [ ] T{n}: Do the next thing {rest(n)}\n" for n in range(count))})
-            runs.append(sorted(once(["skillgen", "waves", "demo"], repo) for _ in range(3))[1])
+            runs.append(min(once(["skillgen", "waves", "demo"], repo) for _ in range(5)))
         (small, _), (large, memory) = runs
         yield name, f"{small:.0f} ms", f"{large:.0f} ms", f"{large / small:.1f}x", f"{memory:.0f} MB"
 
@@ -43,4 +43,4 @@ def journal(folder):
         copies = [events[n % len(events)] | {"id": f"copy{n}"} for n in range(count)]
         path.write_text("".join(json.dumps([event]) + "\n" for event in copies) + real)
         commands = {name: ["skillgen", *name.split()] for name in ("status demo", "note demo x")}
-        yield f"{count:,}", *(f"{each:.0f} ms" for each in medians(commands, crew.repo, 5).values())
+        yield f"{count:,}", *(f"{each:.0f} ms" for each in fastest(commands, crew.repo, 5).values())

@@ -2,7 +2,6 @@
 
 import os
 import random
-import statistics
 import subprocess
 import time
 
@@ -22,14 +21,14 @@ def once(command, repo):
     return (time.perf_counter() - start) * 1000, usage.ru_maxrss / 1024
 
 
-def medians(commands, repo, runs=11, prepare=lambda name: None):
-    """The commands take turns, so that a change in the machine's load meets them all."""
+def fastest(commands, repo, runs=21, prepare=lambda name: None):
+    """The best time of each. They take turns, so that a quiet spell on the machine meets them all."""
     times = {name: [] for name in commands}
-    for _ in range(runs + 1):
+    for _ in range(runs):
         for name, command in commands.items():
             prepare(name)
             times[name].append(once(command, repo)[0])
-    return {name: statistics.median(each[1:]) for name, each in times.items()}
+    return {name: min(each) for name, each in times.items()}
 
 
 def random_graph(count, seed=0):

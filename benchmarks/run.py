@@ -3,6 +3,7 @@
 It needs the test extra, and HOST_TOOLS as the host tests do.
 """
 
+import compileall
 import os
 import sys
 import sysconfig
@@ -16,6 +17,8 @@ import growth
 import prompts
 import schedules
 import wall_time
+
+import skillgen
 
 SECTIONS = {
     "commands": commands.everyday,
@@ -31,6 +34,7 @@ if __name__ == "__main__":
     tools = Path(os.environ["HOST_TOOLS"]).resolve() / "node_modules/.bin"
     os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), str(tools), os.environ["PATH"]])
     os.environ.update(OPENSPEC_TELEMETRY="0", DO_NOT_TRACK="1")
+    compileall.compile_dir(Path(skillgen.__file__).parent, quiet=1)  # As pip does, for an editable install too.
     for name in sys.argv[1:] or SECTIONS:
         with tempfile.TemporaryDirectory() as folder:
             print(f"\n## {name}\n")

@@ -1,8 +1,8 @@
 """Finding the project, and a change in it, from any subfolder."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from skillgen.errors import SkillgenError, nearest
 from skillgen.rules import MAX_PLAN_BYTES, PLAN
@@ -12,8 +12,7 @@ PACK = ".opencode/skills"
 MANIFEST = ".skillgen-pack.json"
 
 
-@dataclass(frozen=True)
-class Project:
+class Project(NamedTuple):
     root: Path  # Holds openspec/. Task paths are relative to it, and commands run in it.
     home: Path  # Holds skillgen.yaml and the pack; usually the same folder.
     top: Path | None  # The top of the git checkout.

@@ -3,7 +3,6 @@ import click
 from skillgen.cli.output import count, finish, json_option
 from skillgen.cli.plans import Source, open_plan
 from skillgen.files import write_atomic
-from skillgen.plan.fix import fix_plan
 from skillgen.plan.lint import lint_plan
 from skillgen.plan.model import Finding
 from skillgen.plan.specs import delta_requirements
@@ -29,6 +28,8 @@ def lint_command(paths: tuple[str, ...], fix: bool, strict: bool, as_json: bool)
         findings = _lint(source, source.content)
         # Errors up to E009 mean that the file could not be read as a plan at all.
         if fix and source.path and all(finding.code > "E009" for finding in findings):
+            from skillgen.plan.fix import fix_plan
+
             content = fix_plan(source.content.decode(), max_parallel=source.config.max_parallel, depth=source.depth)
             if content.encode() != source.content:
                 write_atomic(source.path, content)

@@ -1,17 +1,16 @@
 """What `waves` and `lint` share: a PLAN argument, read with its project's settings."""
 
 import sys
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from skillgen.config import Config, make_config, read_settings
 from skillgen.project import find_project, plan_path, read_plan, shown
 from skillgen.rules import MAX_PLAN_BYTES
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(NamedTuple):
     path: Path | None
     name: str
     content: bytes

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from skillgen.errors import nearest
 from skillgen.plan.fields import ID, Clause
@@ -25,8 +25,7 @@ BLOCK_START = re.compile(r"\s*<!--\s*deps\s*:", re.I)
 _ENTRY = re.compile(rf"[\s,;-]*+[\"'`]?(?P<id>{ID})[\"'`]?\s*+:\s*+(?P<value>\[[^\]]*+\]|.*)[\s,;]*+", re.I)
 
 
-@dataclass(frozen=True)
-class Section:
+class Section(NamedTuple):
     node: str  # Its junction in the graph.
     members: list[Node]
 

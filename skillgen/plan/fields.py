@@ -25,7 +25,8 @@ _FIELD = re.compile(
     re.I,
 )
 _DEPENDS = re.compile(
-    r"(?P<label>depends(?:[ _-](?:up)?on)?|blocked[ _-]by|(?P<noun>dependenc(?:y|ies)|deps|(?:前置)?依[赖賴存](?:于|任务|项|关系)?))(?![a-z])"
+    r"(?P<label>depends(?:[ _-](?:up)?on)?|blocked[ _-]by"
+    r"|(?P<noun>dependenc(?:y|ies)|deps|(?:前置)?依[赖賴存](?:于|任务|项|关系)?))(?![a-z])"
     r"[*_]{0,3}\s*+(?P<colon>:[*_]{0,3})?\s*+",
     re.I,
 )

@@ -49,7 +49,8 @@ def _settle(reading: Reading, step: _Step, cap: int, depth: int) -> Reading | No
 
 
 def _needs_a_person(reading: Reading) -> bool:
-    return any(finding.is_error and finding.code not in ("E013", "E014") for finding in reading.findings)
+    repeats = any("~" in node.id and node.kind != "check" for node in reading.nodes)
+    return repeats or any(finding.is_error and finding.code not in ("E013", "E014") for finding in reading.findings)
 
 
 def _sense(plan: Plan) -> list[object]:

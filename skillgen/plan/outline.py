@@ -3,13 +3,14 @@
 import re
 from dataclasses import dataclass, field
 from functools import cache
+from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, html_block
 from markdown_it.token import Token
 
 from skillgen.plan.model import Finding
-from skillgen.rules import MAX_DEPTH
+from skillgen.rules import MAX_DEPTH, MAX_TASKS
 
 BOM = "\ufeff"
 _NEWLINE = re.compile(r"\r\n|\r|\n")
@@ -23,7 +24,7 @@ BOX = re.compile(
     r"\[(?P<state>[ \t]*+[^\]\sPp]?\ufe0f?[ \t]*+)\](?!\([^)\s/.#]*+[/.#])"
 )
 _WORDED = r"(?i)[\s>]*+[-*+] ++\[(?:wip|blocked|todo|doing|done|in.progress|pending|skip(?:ped)?|deferred)\] "
-_PLAIN_FIELDS = re.compile(r"(?m)(?<=^- x\n)(?:  - (?!x$)(?:\*\*)?\w[^>\n]*+\n)++(?=\n*+(?:- x$|#+ |\Z))")
+_PLAIN_RUN = re.compile(r"(?m)(?<=^- x\n)(?:- x\n|  - (?!x$)(?:\*\*)?\w[^>\n]*+\n)+(?=\n*+(?:- x$|#+ |\Z))")
 
 
 def fold(text: str) -> str:
@@ -57,8 +58,7 @@ class Item:
     rows: list[int] = field(default_factory=list)  # Without those of nested boxes.
 
 
-@dataclass(frozen=True)
-class Heading:
+class Heading(NamedTuple):
     row: int
     end: int
     level: int
@@ -95,13 +95,16 @@ def read_outline(source: str) -> Outline:
     text = _SPACES.sub(" ", source)
     outline = Outline(split_lines(text)[0], split_lines(fold(text))[0])
     boxes = {row: box for row, line in enumerate(outline.folded) if "[" in line and (box := BOX.match(line))}
+    if len(boxes) > MAX_TASKS:
+        outline.findings.append(Finding(1, 1, "E002", f"more than {MAX_TASKS:,} checkboxes; split the change"))
+        return outline
     # Each box is shown to the parser as a plain bullet, so that it nests however its marker was typed.
     shown = [line.rstrip() for line in outline.folded]
     for row, box in boxes.items():
         shown[row] = box["lead"] + ("- x -->" if "-->" in shown[row] else "- x")
     ends: dict[int, int] = {}
-    # Plain fields bear on no box's place. As wrapped lines they take the parser a third of the time.
-    text = _PLAIN_FIELDS.sub(lambda fields: "      x\n" * fields[0].count("\n"), "\n".join(shown))
+    # In a run of top-level boxes and plain fields, indentation says it all. As wrapped lines they parse much faster.
+    text = _PLAIN_RUN.sub(lambda run: "      x\n" * run[0].count("\n"), "\n".join(shown))
     tokens = _parser().parse(text)
     for index, token in enumerate(tokens):
         if token.map is None:
@@ -139,7 +142,7 @@ def _collect_items(outline: Outline, boxes: dict[int, re.Match[str]], ends: dict
         elif box:
             indent = len(box["lead"].expandtabs(4))
             while stack and indent <= stack[-1].indent:
-                stack.pop()
+                stack.pop().end = row
             done = box["state"].strip() in ("x", "X")
             item = Item(row, ends.get(row, row + 1), indent, box.end(), done, stack[-1] if stack else None, headings)
             outline.items.append(item)

@@ -10,10 +10,9 @@ from skillgen.plan.model import Box, Finding, Plan, PlanError
 from skillgen.plan.outline import Outline, read_outline
 from skillgen.plan.paths import is_forbidden, normalise
 from skillgen.plan.tree import Node, read_tree
-from skillgen.rules import MAX_PLAN_BYTES, MAX_TASKS, PLAN
+from skillgen.rules import MAX_PLAN_BYTES, PLAN
 
 _MERGE_MARKER = re.compile(r"(?:<{7}|>{7})(?: |$)")
-_ROUGH_BOX = re.compile(r"[-*+.)][ \t]{0,4}\[[^\]\n]?\]")
 
 
 class Reading(NamedTuple):
@@ -46,9 +45,7 @@ def read(content: str | bytes, depth: int = 0) -> Reading:
     for row, line in enumerate(outline.lines):
         if _MERGE_MARKER.match(line) and (row not in outline.hidden or outline.hidden[row].type != "fence"):
             findings.append(Finding(row + 1, 1, "E004", "merge marker; finish resolving the conflict"))
-    if len(outline.items) > MAX_TASKS:
-        findings.append(_too_many())
-    elif not outline.items and not any(finding.is_error for finding in findings):
+    if not outline.items and not any(finding.is_error for finding in findings):
         message = "no tasks; write each as a checkbox in a list, such as `- [ ] T1: title` (a heading is not a task)"
         findings.append(Finding(1, 1, "E003", message))
     if any(finding.is_error for finding in findings):
@@ -67,10 +64,6 @@ def read(content: str | bytes, depth: int = 0) -> Reading:
         return Reading(None, findings + [finding for _, finding in error.findings], outline, nodes)
 
 
-def _too_many() -> Finding:
-    return Finding(1, 1, "E002", f"more than {MAX_TASKS:,} checkboxes; split the change")
-
-
 def _decode(content: str | bytes) -> str | Finding:
     data = content.encode(errors="surrogatepass") if isinstance(content, str) else content
     if len(data) > MAX_PLAN_BYTES:
@@ -81,8 +74,7 @@ def _decode(content: str | bytes) -> str | Finding:
         return Finding(data.count(b"\n", 0, error.start) + 1, 1, "E001", "not UTF-8 text; save the file as UTF-8")
     if "\0" in source:
         return Finding(1, 1, "E001", "binary data, or UTF-16; save the file as UTF-8 text")
-    # Far past the limit, there is no need to parse first.
-    return _too_many() if len(_ROUGH_BOX.findall(source)) > 2 * MAX_TASKS else source
+    return source
 
 
 def _assemble(source: str, outline: Outline, nodes: list[Node]) -> Plan:

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from skillgen.errors import SkillgenError
 from skillgen.plan.model import Box
@@ -14,8 +14,7 @@ _REQUIREMENT = re.compile(r"Requirement\s*:\s*", re.I)
 _RENAME = re.compile(r"^\W*(FROM|TO)\W*Requirement:\s*([^`\n]+)", re.I | re.M)
 
 
-@dataclass(frozen=True)
-class Requirement:
+class Requirement(NamedTuple):
     capability: str
     name: str
     operation: str  # Empty in a main spec.

@@ -38,7 +38,7 @@ class Briefing:
             "documents": [change.relative(path) for path in documents if path.is_file()],
             "commands": {verb: change.command(verb, job.id) for verb in ("report", "claim", "red")},
             "tasks": [{"id": task.id, "text": self._text(task)} for task in tasks],
-            "requirements": [vars(each) for each in self.requirements if each.name in names or not tasks],
+            "requirements": [each._asdict() for each in self.requirements if each.name in names or not tasks],
             "notes": [{"text": note["text"], "tasks": note["tasks"]} for note in state.notes],
             "findings": [finding for key in gates for finding in state.gate(key).findings],
             "diff": shlex.join(["git", "diff", *job.diff]),

@@ -280,6 +280,7 @@ PIECES = [
 
 
 @example("<!-- deps: T1: [] T2: [] T3: [T1, T2] -->\n- [ ] T1\n- [ ] T2\n- [ ] T3 (depends: T1, -->T2)")
+@example("- [ ] T3 c (depends: \n<!-- deps: -->\n\n## Wave \n- [ ] T1 a\n- [ ] T3 c\n")
 @example("- [ ] T1\n<!-- deps: T1: []\nfiles: ")
 @given(st.lists(st.sampled_from(PIECES), max_size=60).map("".join))
 def test_any_text_is_scheduled_whole_or_refused_with_a_finding(text):
