@@ -15,10 +15,9 @@ _UNIT = r"phase|wave|section|stage|step|group|阶段"
 _NUMBERED = re.compile(rf"\W*+(?:(?P<unit>{_UNIT})\s*+|(?:task|任务)\s*+)?(?P<id>{ID})(?![a-z\d])", re.I)
 _NONE = re.compile(r"(?:none|nothing|n/a|[无無没]有?(?:依[赖賴])?|なし)(?!\w)|no(?: [^,;]*)?$|[-—–]?\s*$", re.I)
 _JOINER = re.compile(r"[,;/+&→]|->|\band\b|[和与及]", re.I)
-_REFERENCE = re.compile(
-    rf"\s*+(?:(?:requires|needs|after|on|tasks?|任务|(?P<unit>{_UNIT})s?)(?![a-z])\s*+)*+#?(?P<id>{ID})(?:\.x)?"
-    rf"(?:\s*+(?:[-–—~]|\.{{2,3}}|to|through|至|到)\s*+(?:tasks?\s*+)?(?P<last>{ID}))?(?![a-z\d])",
-    re.I,
+_REFERENCE = (  # Compiled on first use: a native plan never needs it.
+    rf"(?i)\s*+(?:(?:requires|needs|after|on|tasks?|任务|(?P<unit>{_UNIT})s?)(?![a-z])\s*+)*+#?(?P<id>{ID})(?:\.x)?"
+    rf"(?:\s*+(?:[-–—~]|\.{{2,3}}|to|through|至|到)\s*+(?:tasks?\s*+)?(?P<last>{ID}))?(?![a-z\d])"
 )
 _AFTERWORD = re.compile(r"\s[-—–]\s(?![a-zA-Z]{0,12}[-.]?\d)")
 BLOCK_START = re.compile(r"\s*<!--\s*deps\s*:", re.I)
@@ -116,6 +115,20 @@ class Resolver:
 
     def _read(self, clause: Clause, owner: Node) -> tuple[dict[str, str], str]:
         """The graph nodes that a clause names, and the first part of it that names none."""
+        listed = [self.boxes.get(word.casefold(), []) for word in clause.value.strip("[]").replace(",", " ").split()]
+        if all(len(same) == 1 for same in listed):  # Nothing but ids, so no words to weigh.
+            targets, unclear = {same[0].id: same[0].id for same in listed}, ""
+            self._spend(len(targets), clause)
+        else:
+            targets, unclear = self._read_words(clause, owner)
+        # What holds the box itself cannot come before it.
+        for group in owner.lineage[1:]:
+            targets.pop(group.id, None)
+        for section in self.sections_over[owner.item.heading]:
+            targets.pop(section.node, None)
+        return targets, unclear
+
+    def _read_words(self, clause: Clause, owner: Node) -> tuple[dict[str, str], str]:
         value = re.sub(r"\([^()]*+\)|[*`\"'\[\]]|(?<![^\W_])_|_(?![^\W_])", " ", clause.value).strip(" .")
         targets: dict[str, str] = {}
         unclear = ""
@@ -127,21 +140,17 @@ class Resolver:
                 continue
             remarking = bool(remark)
             position, understood = 0, not part.strip()
-            while reference := _REFERENCE.match(part, position):
+            while reference := re.compile(_REFERENCE).match(part, position):
                 found = self._resolve(reference, clause, owner)
                 if found is None:
                     break
                 targets |= found
+                self._spend(len(found), clause)
                 position, understood = reference.end(), True
             # Words after an id are a remark, unless they bring in another task.
             others = [word for word in re.findall(r"[\w.-]*\d\w?", part[position:][:400], re.A) if not word.isdigit()]
             if not understood or any(word.casefold() in self.boxes for word in others):
                 unclear = unclear or part[position:].strip()
-        # What holds the box itself cannot come before it.
-        for group in owner.lineage[1:]:
-            targets.pop(group.id, None)
-        for section in self.sections_over[owner.item.heading]:
-            targets.pop(section.node, None)
         return targets, unclear
 
     def _resolve(self, reference: re.Match[str], clause: Clause, owner: Node) -> dict[str, str] | None:
@@ -163,10 +172,6 @@ class Resolver:
             return None  # "vue3", "3 new packages"
         else:
             found = self._range(first, first, clause, owner)
-        self.edges += len(found)
-        if self.edges > MAX_EDGES:
-            message = f"more than {MAX_EDGES:,} dependencies; depend on a group or a section"
-            raise PlanError("", [Finding(clause.row + 1, clause.column + 1, "E002", message)])
         return found
 
     def _range(self, first: str, last: str, clause: Clause, owner: Node) -> dict[str, str]:
@@ -207,6 +212,12 @@ class Resolver:
             else:
                 self._report(clause, "E011", f"no section is numbered {name}; correct or remove the dependency")
         return found
+
+    def _spend(self, edges: int, clause: Clause) -> None:
+        self.edges += edges
+        if self.edges > MAX_EDGES:
+            message = f"more than {MAX_EDGES:,} dependencies; depend on a group or a section"
+            raise PlanError("", [Finding(clause.row + 1, clause.column + 1, "E002", message)])
 
     def _report(self, clause: Clause, code: str, message: str) -> None:
         self.findings.append(Finding(clause.row + 1, clause.column + 1, code, message))

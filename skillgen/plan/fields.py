@@ -30,17 +30,19 @@ _DEPENDS = re.compile(
     r"[*_]{0,3}\s*+(?P<colon>:[*_]{0,3})?\s*+",
     re.I,
 )
+_MAY_DEPEND = re.compile("dep|blocked|依")  # Most lines have no label, and this sees that much sooner.
 _CLAUSE_START = re.compile(r"(?:[(\[]|[.;,|—–→>]|[\s-]-|\s(?=[*_]))\s*[*_]{0,3}\Z")
 _LINE_START = re.compile(_BULLET)
 _VALUE_EDGE = re.compile(r"[()\[\]|]|(?<!\.)\.(?:\s|$)|-->")
 _SUB_BULLET = re.compile(r"[\s>]*+(?:[-*+]|\d{1,9}[.)])\s++")
-_REMARK = re.compile(r"(?:^|(?<=[\s`])|(?<=\w)(?=\([^()/]*\)\s*(?:,|$)))\([^()]*+\)(?!/)")
+_REMARK = r"(?:^|(?<=[\s`])|(?<=\w)(?=\([^()/]*\)\s*(?:,|$)))\([^()]*+\)(?!/)"
 _FILE_PART = re.compile(r"(?:\{[^{}]*+\}|[^,;])++")
 _AROUND_A_PATH = (
     r"(?i)^(?:and|the|new|add|create|edit|modify|update|delete|新增|新建|创建|修改|更新|删除|\w+[:：])\s+|(?<=\w)[.。]$"
 )
 _AFTERWORD = re.compile(r"\s[-—–]\s|(?<=`):")
 _PROSE = re.compile(r"n/?a|none|tb[dc]|todo|unknown|various|multiple|all|any|etc|[-—–?…]+|\.{3}|无|待定|多个", re.I)
+_PLAIN_PATH = re.compile(r"[\w./*-]{1,300}\.[a-z]{1,10}")
 _EXTENSION = re.compile(r"(?:\.\w{1,10}|/)\Z")
 
 
@@ -88,7 +90,8 @@ def read_fields(outline: Outline, item: Item) -> Fields:
     files: list[list[str]] = []
     for index, entry in enumerate(entries):
         label = _FIELD.match(entry.masked) if index else None
-        fields.clauses += _clauses(entries, index)
+        if _MAY_DEPEND.search(entry.masked.lower()):
+            fields.clauses += _clauses(entries, index)
         if not label:
             continue
         for value in _values(entries, index, label.end()):
@@ -107,25 +110,27 @@ def read_fields(outline: Outline, item: Item) -> Fields:
 
 def _entries(outline: Outline, item: Item) -> Iterator[_Entry]:
     """The item's lines. One that was wrapped inside a list or a bracket is joined to the next."""
-    groups: list[list[int]] = []
+    pieces: list[_Entry] = []
     wrapped = False
     for row in item.rows:
-        line = outline.folded[row].rstrip()
-        if row in outline.hidden or not line:
+        folded = outline.folded[row].rstrip()
+        if row in outline.hidden or not folded:
             wrapped = False
             continue
-        if wrapped and not (_SUB_BULLET.match(line) or _FIELD.match(line)):
-            groups[-1].append(row)
-        else:
-            groups.append([row])
-        line = mask_code(line)
-        wrapped = line.endswith(",") or line.rfind("(") > line.rfind(")")
-    for first, *rest in groups:
-        text, folded = (
-            " ".join([lines[first].rstrip(), *(lines[row].strip() for row in rest)])
-            for lines in (outline.lines, outline.folded)
-        )
-        yield _Entry(first, text, folded, mask_code(folded))
+        if pieces and (not wrapped or _SUB_BULLET.match(folded) or _FIELD.match(folded)):
+            yield _joined(pieces)
+            pieces = []
+        masked = mask_code(folded)
+        pieces.append(_Entry(row, outline.lines[row].rstrip(), folded, masked))
+        wrapped = masked.endswith(",") or masked.rfind("(") > masked.rfind(")")
+    yield _joined(pieces)
+
+
+def _joined(pieces: list[_Entry]) -> _Entry:
+    if len(pieces) == 1:
+        return pieces[0]
+    rows, texts, folded, _ = zip(*pieces, strict=True)
+    return _Entry(rows[0], " ".join(texts), " ".join(folded), mask_code(" ".join(folded)))
 
 
 def _values(entries: list[_Entry], index: int, column: int) -> Iterator[_Entry]:
@@ -189,7 +194,9 @@ def _value_end(masked: str, start: int) -> int:
 
 def _paths(value: _Entry) -> Iterator[list[str]]:
     """The paths in each comma-separated part of a `files` value; none for a part that is prose."""
-    masked = _REMARK.sub(lambda remark: "\0" * len(remark[0]), value.masked)
+    masked = (
+        re.sub(_REMARK, lambda remark: "\0" * len(remark[0]), value.masked) if "(" in value.masked else value.masked
+    )
     if masked.startswith("[") and masked.endswith("]"):
         masked = f"\0{masked[1:-1]}\0"
     remarking = False
@@ -204,6 +211,8 @@ def _paths(value: _Entry) -> Iterator[list[str]]:
 
 
 def _paths_in(text: str) -> list[str]:
+    if _PLAIN_PATH.fullmatch(text):
+        return [text]
     if spans := _SPAN.findall(text):
         return [path.strip() for _, path in spans if not _PROSE.fullmatch(path.strip())]
     text = re.sub(_AROUND_A_PATH, "", text).strip("\"'“”")
