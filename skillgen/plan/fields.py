@@ -194,9 +194,9 @@ def _value_end(masked: str, start: int) -> int:
 
 def _paths(value: _Entry) -> Iterator[list[str]]:
     """The paths in each comma-separated part of a `files` value; none for a part that is prose."""
-    masked = (
-        re.sub(_REMARK, lambda remark: "\0" * len(remark[0]), value.masked) if "(" in value.masked else value.masked
-    )
+    masked = value.masked
+    if "(" in masked:
+        masked = re.sub(_REMARK, lambda remark: "\0" * len(remark[0]), masked)
     if masked.startswith("[") and masked.endswith("]"):
         masked = f"\0{masked[1:-1]}\0"
     remarking = False
