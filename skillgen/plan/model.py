@@ -83,6 +83,18 @@ class Plan:
     def open(self) -> list[Box]:
         return [task for task in self.tasks.values() if not task.done]
 
+    @cached_property
+    def _checks(self) -> dict[str | None, list[Box]]:
+        checks: dict[str | None, list[Box]] = {}
+        for box in self.boxes:
+            if box.kind == "check":
+                checks.setdefault(box.parent, []).append(box)
+        return checks
+
+    def checks(self, id: str) -> list[Box]:
+        """The checks under a box, at any depth."""
+        return [box for check in self._checks.get(id, ()) for box in (check, *self.checks(check.id))]
+
     def ancestors(self, box: Box) -> Iterator[Box]:
         while box.parent is not None:
             box = self.by_id[box.parent]
@@ -98,15 +110,9 @@ class Plan:
                 for box in (task, *self.ancestors(task)):
                     if box.id not in unfinished:
                         ticked.setdefault(box.id, []).append(task.id)
-        for box in self.boxes:
-            if box.kind == "check" and box.parent in ticked:
-                ticked[box.id] = ticked[box.parent]
-        return ticked
+        return ticked | {check.id: tasks for id, tasks in ticked.items() for check in self.checks(id)}
 
     def reopened_with(self, ids: Collection[str]) -> set[str]:
         """Every box that reopening these tasks unticks."""
         boxes = {box.id for id in ids if id in self.by_id for box in (self.by_id[id], *self.ancestors(self.by_id[id]))}
-        for box in self.boxes:
-            if box.kind == "check" and box.parent in boxes:
-                boxes.add(box.id)
-        return boxes
+        return boxes | {check.id for id in boxes for check in self.checks(id)}

@@ -69,13 +69,7 @@ class Briefing:
 
     def _text(self, task: Box) -> str:
         """The task as written, under its groups and over its checks."""
-        groups = list(self.plan.ancestors(task))[::-1]
-        holders = {task.id, *(group.id for group in groups)}
-        boxes = [*groups, task]
-        for box in self.plan.boxes:
-            if box.kind == "check" and box.parent in holders:
-                holders.add(box.id)
-                boxes.append(box)
+        boxes = [box for each in (task, *self.plan.ancestors(task)) for box in (each, *self.plan.checks(each.id))]
         return "\n".join(box.text for box in sorted(boxes, key=lambda box: box.line))
 
     def _handoffs(self, job: Job, tasks: list[Box]) -> list[dict[str, Any]]:

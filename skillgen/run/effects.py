@@ -32,6 +32,8 @@ def perform(change: Change, effect: Effect) -> None:
         case Move(paths, tree, save, events):
             moves.move(change, paths, tree, save, events)
         case Commit(message, paths, tick, committed):
+            if sum(each.get("what") == "verdicts" for each in change.journal.fresh) > 1:
+                raise SkillgenError(f"a hook changes {change.own[0]} after every commit; make it leave that alone")
             before = change.checkout.tree
             draft = transaction.Draft(paths, tick)
             transaction.commit(change, draft, message, committed, checked=committed["what"] == "wave")

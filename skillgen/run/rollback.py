@@ -43,7 +43,7 @@ def rollback(change: Change, keep: int | None) -> str:
         if waves:
             tasks = list(dict.fromkeys(id for wave in waves for id in wave["tasks"]))
             draft = Draft(change_folder(now), untick=sorted(now.plan.reopened_with(tasks)))
-            what = f"roll back Wave {', '.join(str(wave['wave']) for wave in waves)} ({', '.join(tasks)})"
+            what = f"roll back Wave {', '.join(str(wave['wave']) for wave in waves)} ({some(tasks, 64)})"
             committed = event("committed", what="rollback", wave=keep, tasks=tasks)
             rewrite(change, {path: each.new for path, each in changes.items()}, draft, what, committed)
             lines.append(f"Rolled back and reopened {some(tasks)}.")

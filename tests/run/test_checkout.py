@@ -239,3 +239,9 @@ def test_an_edit_made_while_the_checks_run_is_still_the_users(repo):
     crew.answer(crew.go(), "leave", "stray")
     assert crew.go()["question"]["id"].startswith("edits")
     assert repo.dirt() == [" M README.md"]
+
+
+def test_a_hook_that_edits_the_documents_after_each_commit_cannot_make_commits_for_ever(repo):
+    crew = Crew(repo, independent(1))
+    repo.hook("post-commit", f"echo more >> {CHANGE}/notes.md")
+    assert "after every commit" in crew.go()["error"]

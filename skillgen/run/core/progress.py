@@ -19,7 +19,7 @@ def mark(task: Box) -> str:
 def terms(plan: Plan, id: str) -> str:
     """A digest of all that ticking a task would vouch for."""
     task = plan.tasks.get(id)
-    return digest(task and (task.title, task.verify), [box.title for box in plan.boxes if box.parent == id])[:8]
+    return digest(task and (task.title, task.verify), [check.title for check in plan.checks(id)])[:8]
 
 
 def attempts(state: State, task: Box) -> int:
