@@ -73,3 +73,11 @@ def test_the_manuals_allow_list_lets_agents_call_the_helper_but_not_answer_for_t
     rules = re.search(r'```json\n(\{\n  "permission".*?)```', (ROOT / "docs/vendoring.md").read_text(), re.S)[1]
     repo.write({"opencode.json": rules, PLAN: "- [ ] 1.1 a\n"})
     assert play("permissions", "--vendor")["statuses"] == ["1 active change", "ask"]
+
+
+@pytest.mark.parametrize(("scene", "host"), [("apply", "opencode"), ("apply_with_omo", "omo")])
+def test_an_agent_that_the_host_lacks_is_replaced_by_a_general_one(repo, play, scene, host):
+    config = f"host: {host}\nroles: {{verifier: {{agent: absent}}}}"
+    repo.write({"skillgen.yaml": config, PLAN: fix_plan(troupe.plan(independent(4)))})
+    seen = play(scene)
+    assert seen["calls"][-1]["subagent_type"] == "absent" and "VERIFIED" in seen["endings"][0]

@@ -42,6 +42,9 @@ class Troupe:
                 assert all(call.keys() <= request.tools["task"]["parameters"]["properties"].keys() for call in calls)
                 self.calls += calls
                 results = (yield [("task", call) for call in calls]).results
+                if lacking := [call for call, result in zip(calls, results, strict=True) if "absent" in result]:
+                    stand_in = arguments_in(re.search(r"^If the host has no such agent.*", output, re.M)[0])
+                    results = (yield [("task", call | stand_in) for call in lacking]).results
                 assert all("I have reported" in result for result in results), results
             elif status == "ask":  # `opencode run` has no question tool, so this stands in for the user too.
                 yield from bash(re.search(r"^- [^\n]*?: (\S*(?:skillgen|python3) .*)", output, re.M)[1])
