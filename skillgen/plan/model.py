@@ -84,6 +84,10 @@ class Plan:
         return [task for task in self.tasks.values() if not task.done]
 
     @cached_property
+    def ticked(self) -> list[str]:
+        return [box.id for box in self.boxes if box.done]
+
+    @cached_property
     def _checks(self) -> dict[str | None, list[Box]]:
         checks: dict[str | None, list[Box]] = {}
         for box in self.boxes:

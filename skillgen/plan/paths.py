@@ -56,6 +56,10 @@ def fixed_part(pattern: str) -> str:
     return posixpath.dirname(start) if rest else start
 
 
+def is_manifest(path: str) -> bool:
+    return posixpath.basename(path).casefold() in LOCK_FILES
+
+
 def with_lock_files(patterns: Iterable[str]) -> list[str]:
     result = []
     for pattern in patterns:

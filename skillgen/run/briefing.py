@@ -11,7 +11,7 @@ from skillgen.plan.waves import compute_waves
 from skillgen.rules import BRIEF
 from skillgen.run.change import Change
 from skillgen.run.core.debt import still_open
-from skillgen.run.core.state import Event, Job
+from skillgen.run.core.state import Event, Job, review_gates
 from skillgen.run.moves import restore_command
 from skillgen.run.shell import tail
 
@@ -27,7 +27,7 @@ class Briefing:
         names = covered(tasks, [each.name for each in self.requirements])
         documents = [change.folder / name for name in ("proposal.md", BRIEF, "design.md")]
         documents += sorted((change.folder / "specs").rglob("spec.md")) if change.in_openspec else []
-        gates = [job.gate] if job.gate else [f"{key}:{job.unit}" for key in ("spec", "quality")]
+        gates = [job.gate] if job.gate else list(review_gates(job.unit).values())
         unit = state.unit_of(job.id)
         values: dict[str, Any] = {
             "job": job.id,
@@ -53,7 +53,7 @@ class Briefing:
                 "files": unit.files,
                 "open_ended": unit.open_ended,
                 "alone": len(state.wave.units) == 1,
-                "verify": [command for ids, command in state.wave.verify if set(ids) <= set(job.tasks)],
+                "verify": [command for _, command in state.wave.verify_for(job.tasks)],
                 "checks": state.wave.checks,
                 "test_first": unit.test_first if not unit.red else [],
                 "rework": unit.rounds > 1,

@@ -13,7 +13,7 @@ from skillgen import vendored
 from skillgen.config import Config, make_config, read_settings
 from skillgen.errors import SkillgenError
 from skillgen.files import digest
-from skillgen.project import find_project, plan_path, read_plan, shown
+from skillgen.project import CONFIG, find_project, plan_path, read_plan, shown
 from skillgen.rules import PLAN, RECORD
 from skillgen.run.core.state import State
 from skillgen.run.git import Git
@@ -42,6 +42,7 @@ class Change:
         self.record_file = self.folder / (RECORD if self.plan_file.name == PLAN else f"{self.name}.{RECORD}")
         self.plan_path, self.record_path = self.relative(self.plan_file), self.relative(self.record_file)
         self.own = [f"{self.relative(self.folder)}/"] if self.in_openspec else [self.plan_path, self.record_path]
+        self.config_path = self.relative(self.project.home / CONFIG)
         self.slug = re.sub(r"[^\w-]", "-", self.name)[:80]
         self.key = f"{self.slug}-{digest(self.git.prefix, self.plan_path)[:4]}"
         self._parsed: tuple[bytes, Plan] | None = None

@@ -6,12 +6,11 @@ from pathlib import Path
 
 from skillgen.errors import SkillgenError, nearest
 from skillgen.plan.paths import footprint, is_forbidden, normalise, owns, with_lock_files
-from skillgen.project import CONFIG
 from skillgen.rules import JUDGE_OUTCOMES, LOST, WORKER_OUTCOMES
 from skillgen.run.briefs import hand_out
 from skillgen.run.change import Change
 from skillgen.run.core.debt import owed
-from skillgen.run.core.state import Event, Job, Unit, Wave, event
+from skillgen.run.core.state import Event, Job, Unit, Wave, edit_plan, event
 
 _FINDING = re.compile(r"\W*(P[123])\b[\s:：\])-]*(.+)", re.I | re.S)
 
@@ -104,7 +103,7 @@ def _check_outcome(change: Change, job: Job, outcome: str, undone: Sequence[str]
 def claim(change: Change, id: str, typed: Sequence[str]) -> tuple[str, bool]:
     """Returns the reply, and whether the paths may be changed now."""
     paths = [normalise(change.relative(Path(path).resolve()) if Path(path).is_absolute() else path) for path in typed]
-    guarded = [*change.own, change.relative(change.project.home / CONFIG)]
+    guarded = [*change.own, change.config_path]
     for path in paths:
         if is_forbidden(path, change.project.depth):
             raise SkillgenError(f"{path} is outside the repository or inside .git; name a path relative to the project")
@@ -155,7 +154,7 @@ def note(change: Change, text: str, ids: Sequence[str]) -> str:
 
             recover(change)
             boxes = change.plan.reopened_with(tasks)
-            events.append(event("began", what="edit", untick=sorted(boxes)))
+            events.append(edit_plan(untick=sorted(boxes)))
             if wave := change.state.wave:
                 events.append(event("rebased", wave={"ticked": [id for id in wave.ticked if id not in boxes]}))
         change.journal.append(*events)

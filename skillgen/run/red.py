@@ -3,7 +3,7 @@
 import re
 
 from skillgen.errors import SkillgenError
-from skillgen.plan.paths import LOCK_FILES, is_file, owns, with_lock_files
+from skillgen.plan.paths import is_file, is_manifest, owns, with_lock_files
 from skillgen.run.change import Change
 from skillgen.run.inbox import about, open_unit
 from skillgen.run.shell import run_command, tail
@@ -25,11 +25,11 @@ def red(change: Change, id: str, skip: str | None) -> str:
         if skip:
             change.journal.append(about(job, "red", skipped=skip))
             return "Recorded that no test failed first, and why."
-        commands = unit.test_first or [command for ids, command in wave.verify if set(ids) <= set(unit.tasks)]
+        commands = unit.test_first or [command for _, command in wave.verify_for(unit.tasks)]
         if not commands:
             return "This task has no verify command, so there is nothing to record. Go on."
         patterns = change.config.test_files
-        manifests = with_lock_files(file for file in unit.files if file.rpartition("/")[2].casefold() in LOCK_FILES)
+        manifests = with_lock_files(filter(is_manifest, unit.files))
         changed = [path for path in change.checkout.diff(wave.tree, change.checkout.tree) if owns(unit.files, path)]
         if code := [path for path in changed if not owns(patterns, path) and path not in manifests]:
             raise SkillgenError(

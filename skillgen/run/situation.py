@@ -3,7 +3,6 @@
 from skillgen.detect import detect_checks
 from skillgen.files import digest
 from skillgen.plan.edit import without_ticks
-from skillgen.project import CONFIG
 from skillgen.run.change import Change
 from skillgen.run.core.steps import Situation
 from skillgen.run.journal import read_record
@@ -33,10 +32,10 @@ def situation(change: Change) -> Situation:
         checkout=change.checkout,
         checks=detect_checks(change.root) if config.checks is None else config.checks,
         words=digest(without_ticks(plan.source)),
-        documents=documents_digest(change),
+        documents=lambda: documents_digest(change),
         plan_path=change.plan_path,
         record_path=change.record_path,
         own=change.own,
-        config_path=change.relative(change.project.home / CONFIG),
-        unrecorded=len({each["id"] for each in read_record(change.record_file)}) < len(change.state.shared),
+        config_path=change.config_path,
+        unrecorded=lambda: len({each["id"] for each in read_record(change.record_file)}) < len(change.state.shared),
     )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from skillgen.plan.model import Box
-from skillgen.plan.paths import LOCK_FILES, owns
+from skillgen.plan.paths import is_manifest, owns
 from skillgen.plan.waves import schedule
 from skillgen.run.core import blame, closing, gates, questions
 from skillgen.run.core.checks import judge
@@ -96,10 +96,7 @@ def _batch(now: Situation, first: str, files: dict[str, list[str]], blocked: lis
 
 
 def _holds_tests_and_code(now: Situation, files: Sequence[str]) -> bool:
-    kinds = {
-        owns(now.config.test_files, file) for file in files if file.rpartition("/")[2].casefold() not in LOCK_FILES
-    }
-    return len(kinds) == 2
+    return len({owns(now.config.test_files, file) for file in files if not is_manifest(file)}) == 2
 
 
 def _open_wave(now: Situation, batches: list[list[Box]], files: dict[str, list[str]]) -> Step:

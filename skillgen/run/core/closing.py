@@ -6,10 +6,10 @@ from itertools import count
 from skillgen.files import digest
 from skillgen.plan.edit import code_span
 from skillgen.rules import ROLES
-from skillgen.run.core import gates, questions
+from skillgen.run.core import gates
 from skillgen.run.core.ownership import leftovers
 from skillgen.run.core.progress import evidence, tier
-from skillgen.run.core.state import Job, event
+from skillgen.run.core.state import Job, edit_plan, event
 from skillgen.run.core.steps import Append, Commit, Dispatch, Done, Situation, Step, some
 
 
@@ -25,7 +25,7 @@ def wave_values(now: Situation, number: int, verify: list[tuple[list[str], str]]
         "ignored": list(now.checkout.ignored),
         "nested": list(now.checkout.nested),
         "words": now.words,
-        "ticked": [box.id for box in now.plan.boxes if box.done],
+        "ticked": now.plan.ticked,
         "checks": list(now.checks),
         "verify": verify,
     }
@@ -54,7 +54,7 @@ def _whole_diff(now: Situation) -> list[str]:
 def standings(now: Situation) -> tuple[str, dict[str, gates.Standing]]:
     """A digest of the change's present files, and how each closing role stands on them."""
     roles = gates.in_tier(tier(now.state, now.plan, now.config), "tester", "verifier")
-    subject = digest(now.documents, now.checkout.contents(_files(now))) if roles else ""
+    subject = digest(now.documents(), now.checkout.contents(_files(now))) if roles else ""
     return subject, {role: gates.standing(now.state, now.config, ROLES[role].gate, subject) for role in roles}
 
 
@@ -70,7 +70,7 @@ def finish(now: Situation, preflight: Callable[[], Step | None]) -> Step:
         jobs = [Job("", role, "apply", [], "", ROLES[role].gate, subject, diff) for role in roles["judge"]]
         dispatched = event("dispatched", jobs=gates.numbered(now.state, jobs), wave=wave_values(now, 0, []), units=[])
         return preflight() or Dispatch(dispatched)
-    if (paths := leftovers(now)) or now.unrecorded:
+    if (paths := leftovers(now)) or now.unrecorded():
         what = "record the verdicts" if standing else "update the record"
         if any(path.endswith(".md") and path != now.plan_path for path in paths):
             what += " and the edited documents"
@@ -86,7 +86,7 @@ def _follow_up(now: Situation, keys: list[str]) -> Append:
         for key in keys
         for finding in now.state.gate(key).findings
     }
-    return Append([questions.edit_plan(append=tasks), event("followed", gates=keys, tasks=list(tasks))])
+    return Append([edit_plan(append=tasks), event("followed", gates=keys, tasks=list(tasks))])
 
 
 def _summary(now: Situation, standing: dict[str, gates.Standing]) -> str:

@@ -5,15 +5,10 @@ from collections.abc import Mapping, Sequence
 from skillgen.plan.waves import compute_waves
 from skillgen.run.core.checks import describe
 from skillgen.run.core.progress import upgrade_hint
-from skillgen.run.core.state import Event, Unit, Wave, event
+from skillgen.run.core.state import Event, Unit, Wave, edit_plan, event
 from skillgen.run.core.steps import STOP, Ask, Option, Situation, some
 
 IGNORED = "ignored"
-
-
-def edit_plan(**edits: object) -> Event:
-    """An intent to change tasks.md on disk, which the driver then carries out."""
-    return event("began", what="edit", **edits)
 
 
 def start(now: Situation, commands: Sequence[str], cap: int) -> Ask:

@@ -1,9 +1,9 @@
 """The two reviews of a critical task, and the rework that they can ask for."""
 
 from skillgen.files import digest
-from skillgen.rules import ROLES, Tier
+from skillgen.rules import Tier
 from skillgen.run.core import gates
-from skillgen.run.core.state import Job, Unit, event
+from skillgen.run.core.state import Job, Unit, event, review_gates
 from skillgen.run.core.steps import Dispatch, Option, Situation, Step
 
 
@@ -20,8 +20,9 @@ def review(now: Situation, tier: Tier, units: list[Unit], paths: dict[str, list[
         if not any(now.plan.tasks[id].critical for id in unit.tasks):
             continue
         subject = digest(unit.terms, now.checkout.contents(paths[unit.id]))
-        for role in gates.in_tier(tier, "spec-reviewer", "quality-reviewer"):
-            key = f"{ROLES[role].gate}:{unit.tasks[0]}"
+        keys = review_gates(unit.id)
+        for role in gates.in_tier(tier, *keys):
+            key = keys[role]
             match gates.standing(now.state, now.config, key, subject):
                 case "ask":
                     dropped = event("dismissed", unit=unit.id, outcome="dropped", reason="it did not pass review")

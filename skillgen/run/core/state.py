@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from skillgen.rules import ROLES
+
 Event = dict[str, Any]
 
 # Facts about the change, which commits carry to teammates. Every other event is about this checkout alone.
@@ -18,6 +20,16 @@ SHARED = frozenset(
 
 def event(type: str, **values: Any) -> Event:
     return {"type": type, **values}
+
+
+def edit_plan(**edits: object) -> Event:
+    """An intent to change tasks.md on disk, which the driver then carries out."""
+    return event("began", what="edit", **edits)
+
+
+def review_gates(task: str) -> dict[str, str]:
+    """The key of each review gate of a critical task, by the role that judges it."""
+    return {role: f"{ROLES[role].gate}:{task}" for role in ("spec-reviewer", "quality-reviewer")}
 
 
 @dataclass
@@ -76,6 +88,11 @@ class Wave:
     rewrites: int = 0
     left: list[str] = field(default_factory=list)  # Changed paths that the user said to leave.
     undo: list[str] = field(default_factory=list)
+
+    def verify_for(self, tasks: Iterable[str]) -> list[tuple[list[str], str]]:
+        """Those of `verify` that apply when just these tasks are in."""
+        present = set(tasks)
+        return [(ids, command) for ids, command in self.verify if present.issuperset(ids)]
 
 
 @dataclass
@@ -166,8 +183,8 @@ class State:
             if job.role == "worker" and self.wave and (unit := self.unit_of(job.id)):
                 unit.job, unit.rework, self.wave.probe, self.wave.rewrites = job.id, False, "", 0
                 unit.rounds += 1
-                for key in ("spec", "quality"):
-                    self.gate(f"{key}:{unit.tasks[0]}").mended = True
+                for key in review_gates(unit.id).values():
+                    self.gate(key).mended = True
         if any(job["role"] == "worker" for job in event["jobs"]):  # A worker may mend what no tree shows.
             self._retried(event)
 
@@ -255,7 +272,7 @@ class State:
             record = self.task(id)
             record.waiting = None
             record.failures = [{**failure, "charged": 0} for failure in record.failures[-1:]]
-            for gate in (self.gate(f"{key}:{id}") for key in ("spec", "quality")):
+            for gate in map(self.gate, review_gates(id).values()):
                 gate.rounds = gate.failures = gate.granted = 0
                 gate.heard = True
             for unit in self.wave.units.values() if self.wave else ():

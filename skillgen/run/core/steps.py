@@ -1,6 +1,6 @@
 """What the core is given, and what it can decide."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
@@ -78,12 +78,13 @@ class Situation:
     checkout: Checkout
     checks: Sequence[str]
     words: str  # A digest of the plan apart from its ticks.
-    documents: str  # The same for all the change's documents.
     plan_path: str
     record_path: str
     own: Sequence[str]  # The change folder, as patterns.
     config_path: str
-    unrecorded: bool  # The record on disk lacks some of the journal's facts.
+    # Only the end of a run needs these two, and each reads files.
+    documents: Callable[[], str]  # Like `words`, for all the change's documents.
+    unrecorded: Callable[[], bool]  # Whether the record on disk lacks some of the journal's facts.
 
 
 # Effects: the driver carries one out, appends its events, and asks again.

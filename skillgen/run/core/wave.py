@@ -38,7 +38,7 @@ def settle(now: Situation, wave: Wave, tier: Tier) -> Step:
 
     tasks = [id for unit in units for id in unit.tasks if id not in unit.parked]
     tick = list(now.plan.ticked_with(tasks))
-    verify = [(ids, command) for ids, command in wave.verify if set(ids) <= set(tasks)]
+    verify = wave.verify_for(tasks)
     commands = [command for _, command in verify]
     due, failure = judge(now, [*commands, *wave.checks], now.state.advisory.difference(commands))
     restless = wave.rewrites > _MOST_REWRITES
@@ -82,9 +82,8 @@ def _disturbance(now: Situation, wave: Wave) -> Step | None:
         return questions.moved(now, wave)
     if nested := [path for path in now.checkout.nested if wave.units and path not in wave.nested]:
         return questions.nested(wave, nested)
-    ticked = [box.id for box in now.plan.boxes if box.done]
-    if (now.words, set(ticked)) != (wave.words, set(wave.ticked)):
-        return questions.plan_edited(now, wave, ticked)
+    if (now.words, set(now.plan.ticked)) != (wave.words, set(wave.ticked)):
+        return questions.plan_edited(now, wave, now.plan.ticked)
     return None
 
 
