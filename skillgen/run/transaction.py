@@ -82,7 +82,7 @@ def commit(change: Change, draft: Draft, message: str, committed: Event, *, chec
         if run_hook(change, hook, index, log, *arguments)[0]:
             raise _rejection(hook, log, "change `commits` in skillgen.yaml to suit it")
     sign = ["-S"] if git("config", "--type=bool", "commit.gpgsign", check=False) == "true" else []
-    words = git.raw("stripspace", "--strip-comments", input=text.read_bytes())
+    words = git.raw("stripspace", input=text.read_bytes())
     head = checkout.head
     new = git("commit-tree", *sign, "-p", head, tree, input=words)
     change.journal.append(event("began", what="commit", commit=new, parent=head, event=committed, draft=vars(draft)))

@@ -245,3 +245,8 @@ def test_a_hook_that_edits_the_documents_after_each_commit_cannot_make_commits_f
     crew = Crew(repo, independent(1))
     repo.hook("post-commit", f"echo more >> {CHANGE}/notes.md")
     assert "after every commit" in crew.go()["error"]
+
+
+def test_a_subject_that_starts_with_a_hash_is_not_taken_for_a_comment(repo):
+    Crew(repo, independent(1), "commits: {wave: '#12 {tasks}'}").finish()
+    assert repo.subjects() == ["#12 T1"]
