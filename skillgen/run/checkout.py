@@ -124,10 +124,8 @@ class GitCheckout:
 
     def diff(self, old: str, new: str) -> Mapping[str, Difference]:
         """A file that only went out of view, because a .gitignore changed, has not been deleted."""
-        changes = self.raw_diff(old, new)
-        if new != self.tree:
-            return changes
-        return {path: each for path, each in changes.items() if each.new or not self._is_file(path)}
+        changes = self.raw_diff(old, new).items()
+        return {path: each for path, each in changes if each.new or not self._is_file(path) or new != self.tree}
 
     def _is_file(self, path: str) -> bool:
         file = self.git.root / path

@@ -10,6 +10,7 @@ from skillgen.rules import JUDGE_OUTCOMES, LOST, WORKER_OUTCOMES
 from skillgen.run.briefs import hand_out
 from skillgen.run.change import Change
 from skillgen.run.core.debt import owed
+from skillgen.run.core.ownership import uncommitted, unincluded
 from skillgen.run.core.state import Event, Job, Unit, Wave, edit_plan, event
 
 _FINDING = re.compile(r"\W*(P[123])\b[\s:：\])-]*(.+)", re.I | re.S)
@@ -128,11 +129,9 @@ def _rival(change: Change, wave: Wave, unit: Unit, paths: list[str]) -> str:
         for other in wave.units.values():
             if other is not unit and any(footprint(path).overlaps(footprint(f)) for f in with_lock_files(other.files)):
                 return f"{path} belongs to {other.id}, which is running"
-    for path, each in change.checkout.raw_diff(wave.base, wave.tree).items():
-        theirs = each.new not in (change.state.included.get(path), change.state.residue.get(path))
-        if theirs and not unit.open_ended and owns(with_lock_files(paths), path) and not owns(change.own, path):
-            return f"{path} holds the user's uncommitted work"
-    return ""
+    edits = {} if unit.open_ended else uncommitted(change, paths, wave)
+    theirs = unincluded(change, edits, (path for path in edits if owns(with_lock_files(paths), path)))
+    return f"{min(theirs)} holds the user's uncommitted work" if theirs else ""
 
 
 def _task(change: Change, id: str) -> str:

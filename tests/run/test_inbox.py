@@ -80,9 +80,11 @@ def test_a_path_that_a_running_task_owns_defers_the_claimant_at_no_cost(repo):
     assert "`t2.txt`, `t1.txt`" in crew.briefs("T2")[1]
 
 
-def test_a_claim_on_the_users_uncommitted_work_goes_to_the_user(repo):
+@pytest.mark.parametrize("afterwards", ["true", "git add README.md && git restore --source=HEAD README.md"])
+def test_a_claim_on_the_users_uncommitted_work_goes_to_the_user(repo, afterwards):
     crew = Crew(repo, independent(1))
     repo.write({"README.md": "mine"})
+    repo.sh(afterwards)
     crew.workers["T1"] = lambda job: repo.refused("claim", "demo", job["id"], "README.md")
     assert crew.go()["question"]["id"].startswith("edits")
 

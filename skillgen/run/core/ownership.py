@@ -5,7 +5,7 @@ from itertools import accumulate
 
 from skillgen.plan.paths import owns, with_lock_files
 from skillgen.run.core.state import Unit, Wave
-from skillgen.run.core.steps import Difference, Situation
+from skillgen.run.core.steps import Difference, Situation, Workplace
 
 
 def on_disk(wave: Wave) -> list[Unit]:
@@ -26,7 +26,7 @@ def owner(now: Situation, units: Iterable[Unit], path: str) -> Unit | None:
     return next((u for u in units if (u.open_ended and not _guards(now, path)) or _names(now, u.files, path)), None)
 
 
-def _changes(now: Situation, old: str, new: str) -> dict[str, Difference]:
+def _changes(now: Workplace, old: str, new: str) -> dict[str, Difference]:
     """A file that git ignored at the dispatch stays the user's, whatever a worker does to .gitignore."""
     ignored = {path.rstrip("/") for path in now.state.wave.ignored} if now.state.wave else set()
     return {
@@ -54,7 +54,7 @@ def attribute(now: Situation, wave: Wave) -> tuple[dict[str, list[str]], list[st
     return work, strays
 
 
-def uncommitted(now: Situation, files: Iterable[str], wave: Wave | None = None) -> dict[str, str]:
+def uncommitted(now: Workplace, files: Iterable[str], wave: Wave | None = None) -> dict[str, str]:
     """What differs from HEAD on disk or in the index, now or when `wave` was dispatched.
 
     The change folder is left out, and so is what our commands created, unless `files` has its very name.
@@ -72,7 +72,7 @@ def uncommitted(now: Situation, files: Iterable[str], wave: Wave | None = None) 
     }
 
 
-def unincluded(now: Situation, edits: Mapping[str, str], paths: Iterable[str]) -> dict[str, str]:
+def unincluded(now: Workplace, edits: Mapping[str, str], paths: Iterable[str]) -> dict[str, str]:
     """Those of `paths` that hold edits which the user has not offered to a task."""
     return {path: edits[path] for path in paths if path in edits and now.state.included.get(path) != edits[path]}
 

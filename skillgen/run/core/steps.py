@@ -66,6 +66,19 @@ class Checkout(Protocol):
         """`commit` if it is still in the history, or else the commit before the one that added `path`."""
 
 
+class Workplace(Protocol):
+    """The part of a situation that tells the user's work from ours. It needs no plan."""
+
+    @property
+    def state(self) -> State: ...
+
+    @property
+    def checkout(self) -> Checkout: ...
+
+    @property
+    def own(self) -> Sequence[str]: ...
+
+
 @dataclass(frozen=True)
 class Situation:
     """Everything that apply decides from."""
