@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from skillgen import vendored
 from skillgen.errors import SkillgenError
-from skillgen.project import CONFIG, MANIFEST, PACK, find_project, shown
+from skillgen.project import CONFIG, MANIFEST, PACK, find_project, read_text, shown
 from skillgen.rules import CATEGORIES, MAX_PARALLEL, ROLES, Tier
 
 MAX_CONFIG_BYTES = 64 * 1024
@@ -75,7 +75,10 @@ class Config:
 
 def load_config(folder: Path | str = ".") -> Config:
     """The settings of the project that holds `folder`; the defaults if it has no skillgen.yaml."""
-    home = find_project(Path(folder)).home
+    return config_at(find_project(Path(folder)).home)
+
+
+def config_at(home: Path) -> Config:
     return make_config(read_settings(home), home)
 
 
@@ -91,10 +94,7 @@ def config_source(home: Path) -> str:
         return ""
     if path.stat().st_size > MAX_CONFIG_BYTES:
         raise SkillgenError(f"{shown(path)}:1: larger than {MAX_CONFIG_BYTES // 1024} KB; shorten it")
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise SkillgenError(f"{shown(path)}:1: not UTF-8 text; save the file as UTF-8") from None
+    return read_text(path)
 
 
 def checksum(source: str) -> int:

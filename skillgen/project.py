@@ -66,6 +66,14 @@ def read_plan(path: Path) -> bytes:
         return file.read(MAX_PLAN_BYTES + 1)
 
 
+def read_text(path: Path) -> str:
+    """A user's UTF-8 file, with plain line ends."""
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise SkillgenError(f"{shown(path)}:1: not UTF-8 text; save the file as UTF-8") from None
+
+
 def shown(path: Path) -> str:
     """A path as the user would type it from here."""
     return Path(os.path.relpath(path)).as_posix() if path.anchor == Path.cwd().anchor else str(path)

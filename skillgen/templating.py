@@ -14,7 +14,7 @@ from skillgen import rules
 from skillgen.config import Config
 from skillgen.errors import SkillgenError, nearest
 from skillgen.files import resource
-from skillgen.project import CONFIG, shown
+from skillgen.project import CONFIG, read_text, shown
 
 SUFFIX = ".md.j2"
 TEMPLATES = {f"{name}{SUFFIX}": "skills" for name in rules.SKILLS} | {
@@ -48,7 +48,7 @@ class Templates:
         """Refuse an override that does not compile, or that uses a name which its template lacks."""
         with self._blaming(file):
             self.environment.get_template(file)
-            tree = self.environment.parse(self.overrides[file].read_text(encoding="utf-8-sig"))
+            tree = self.environment.parse(read_text(self.overrides[file]))
             known = {"super", *self.environment.globals}
             for parent in self._lineage(_bundled(file)):
                 known |= meta.find_undeclared_variables(parent)
@@ -78,7 +78,7 @@ class Templates:
                 raise SkillgenError(
                     f"an override names the template {name}, which does not exist; remove that"
                 ) from None
-        source = self.overrides[name].read_text(encoding="utf-8-sig")
+        source = read_text(self.overrides[name])
         known = sorted({block.name for tree in self._lineage(_bundled(name)) for block in tree.find_all(nodes.Block)})
         for node in self.environment.parse(source).body:
             where = f"{shown(self.overrides[name])}:{node.lineno}"

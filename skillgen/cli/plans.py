@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from skillgen.config import Config, make_config, read_settings
+from skillgen.config import Config, config_at
 from skillgen.project import find_project, plan_path, read_plan, shown
 from skillgen.rules import MAX_PLAN_BYTES
 
@@ -18,9 +18,7 @@ class Source(NamedTuple):
     depth: int
 
 
-@cache
-def _config(home: Path) -> Config:
-    return make_config(read_settings(home), home)
+_config = cache(config_at)
 
 
 def open_plan(argument: str) -> Source:

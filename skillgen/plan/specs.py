@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from skillgen.errors import SkillgenError
 from skillgen.plan.model import Box
 from skillgen.plan.outline import fold, read_outline
+from skillgen.project import read_text
 
 _OPERATION = re.compile(r"(ADDED|MODIFIED|REMOVED|RENAMED)\s+Requirements", re.I)
 _REQUIREMENT = re.compile(r"Requirement\s*:\s*", re.I)
@@ -45,14 +45,6 @@ def parse_requirements(source: str, capability: str) -> Iterator[Requirement]:
                 names = [name.strip() for _, name in _RENAME.findall(body)]
                 for old, new in zip(names[::2], names[1::2], strict=False):
                     yield Requirement(capability, new, operation, f"Renamed from: {old}", old)
-
-
-def read_text(path: Path) -> str:
-    """A UTF-8 file with plain line ends."""
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise SkillgenError(f"{path}: not UTF-8 text; save the file as UTF-8") from None
 
 
 def delta_requirements(change: Path) -> list[Requirement]:

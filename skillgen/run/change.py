@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from skillgen import vendored
-from skillgen.config import Config, make_config, read_settings
+from skillgen.config import Config, config_at
 from skillgen.errors import SkillgenError
 from skillgen.files import digest
 from skillgen.project import CONFIG, find_project, plan_path, read_plan, shown
@@ -62,7 +62,7 @@ class Change:
 
     @cached_property
     def config(self) -> Config:
-        return make_config(read_settings(self.project.home), self.project.home)
+        return config_at(self.project.home)
 
     @cached_property
     def journal(self) -> Journal:

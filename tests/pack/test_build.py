@@ -140,7 +140,7 @@ def test_a_mistake_in_the_config_is_named_and_nothing_is_written(repo, text, mes
             "{% block extra %}\n{{ jbo }}{% endblock %}",
             "worker.md.j2:2: jbo is undefined (did you mean job?)",
         ),
-        ("worker.md.j2", b"\xff", "worker.md.j2:1: "),
+        ("worker.md.j2", b"\xff", "worker.md.j2:1: not UTF-8 text; save the file as UTF-8"),
     ],
 )
 def test_a_broken_override_is_named_and_nothing_is_written(repo, name, text, message):
