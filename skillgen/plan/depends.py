@@ -16,10 +16,14 @@ _NUMBERED = re.compile(rf"\W*+(?:(?P<unit>{_UNIT})\s*+|(?:task|任务)\s*+)?(?P<
 _NONE = re.compile(r"(?:none|nothing|n/a|[无無没]有?(?:依[赖賴])?|なし)(?!\w)|no(?: [^,;]*)?$|[-—–]?\s*$", re.I)
 _JOINER = re.compile(r"[,;/+&→]|->|\band\b|[和与及]", re.I)
 _REFERENCE = (  # Compiled on first use: a native plan never needs it.
-    rf"(?i)\s*+(?:(?:requires|needs|after|on|tasks?|任务|(?P<unit>{_UNIT})s?)(?![a-z])\s*+)*+#?(?P<id>{ID})(?:\.x)?"
+    rf"(?i)\s*+(?:(?:requires|needs|after|on|tasks?|任务|(?P<unit>{_UNIT})s?)(?![a-z])\s*+)*+(?P<hash>#)?(?P<id>{ID})(?:\.x)?"
     rf"(?:\s*+(?:[-–—~]|\.{{2,3}}|to|through|至|到)\s*+(?:tasks?\s*+)?(?P<last>{ID}))?(?![a-z\d])"
 )
 _AFTERWORD = re.compile(r"\s[-—–]\s(?![a-zA-Z]{0,12}[-.]?\d)")
+# The rest of a list that names the tasks beside this one, or those that wait for it.
+_ASIDE = re.compile(
+    r"(?:(?P<beside>[,;][^,;\d]*?(?:parallel|并行))|(?:^|[,;])\s*+(?:(?:un)?blocks|enables|before)\b)[^;]*+", re.I
+)
 BLOCK_START = re.compile(r"\s*<!--\s*deps\s*:", re.I)
 _ENTRY = re.compile(rf"[\s,;-]*+[\"'`]?(?P<id>{ID})[\"'`]?\s*+:\s*+(?P<value>\[[^\]]*+\]|.*)[\s,;]*+", re.I)
 
@@ -66,7 +70,8 @@ class Resolver:
 
     def read_clauses(self, node: Node) -> None:
         for clause in node.fields.clauses:
-            targets, unclear = self._read(clause, node)
+            named, unclear = self._read(clause, node)
+            targets = self._outside(named, node)
             node.depends |= targets
             if unclear and (clause.labelled or targets):
                 node.vague = True
@@ -74,7 +79,7 @@ class Resolver:
                     f'"{unclear[:60]}" cannot be read as a dependency, so it gives no order; write task ids, or "none"'
                 )
                 self.findings.append(Finding(clause.row + 1, clause.column + 1, "W002", message))
-            node.states |= clause.labelled or bool(targets)
+            node.states |= (clause.labelled or bool(targets)) and targets == named
 
     def read_block(self, nodes: list[Node]) -> None:
         listed: dict[Node, dict[str, str]] = {}
@@ -84,7 +89,7 @@ class Resolver:
                 self._report(clause, "E013", f"the deps block lists {key}, which is no task; run lint --fix to drop it")
             elif owner := self._box(key, clause):
                 targets, unclear = self._read(clause, owner)
-                listed[owner] = listed.get(owner, {}) | targets
+                listed[owner] = listed.get(owner, {}) | self._outside(targets, owner)
                 if unclear:
                     self._report(clause, "E011", f'"{unclear[:60]}" is not a task id; correct or remove it')
         for node in nodes:
@@ -117,25 +122,23 @@ class Resolver:
         """The graph nodes that a clause names, and the first part of it that names none."""
         listed = [self.boxes.get(word.casefold(), []) for word in clause.value.strip("[]").replace(",", " ").split()]
         if all(len(same) == 1 for same in listed):  # Nothing but ids, so no words to weigh.
-            targets, unclear = {same[0].id: same[0].id for same in listed}, ""
-            self._spend(len(targets), clause)
-        else:
-            targets, unclear = self._read_words(clause, owner)
-        # What holds the box itself cannot come before it.
-        for group in owner.lineage[1:]:
-            targets.pop(group.id, None)
-        for section in self.sections_over[owner.item.heading]:
-            targets.pop(section.node, None)
-        return targets, unclear
+            self._spend(len(listed), clause)
+            return {same[0].id: same[0].id for same in listed}, ""
+        return self._read_words(clause, owner)
+
+    def _outside(self, targets: dict[str, str], owner: Node) -> dict[str, str]:
+        """What holds a box cannot come before it."""
+        over = [*(box.id for box in owner.lineage[1:]), *(each.node for each in self.sections_over[owner.item.heading])]
+        return {node: name for node, name in targets.items() if node not in over}
 
     def _read_words(self, clause: Clause, owner: Node) -> tuple[dict[str, str], str]:
         value = re.sub(r"\([^()]*+\)|[*`\"'\[\]]|(?<![^\W_])_|_(?![^\W_])", " ", clause.value).strip(" .")
         targets: dict[str, str] = {}
-        unclear = ""
         if _NONE.match(value):
-            return targets, unclear
+            return targets, ""
+        unclear = next((aside[0].strip(",; ") for aside in _ASIDE.finditer(value) if not aside["beside"]), "")
         remarking = False
-        for part, *remark in (_AFTERWORD.split(each, 1) for each in _JOINER.split(value)):
+        for part, *remark in (_AFTERWORD.split(each, 1) for each in _JOINER.split(_ASIDE.sub("", value))):
             if remarking and not remark:  # The comma belonged to the remark.
                 continue
             remarking = bool(remark)
@@ -156,8 +159,10 @@ class Resolver:
     def _resolve(self, reference: re.Match[str], clause: Clause, owner: Node) -> dict[str, str] | None:
         """None when the reference is not shaped like anything in this plan."""
         first, last, unit = reference["id"], reference["last"], reference["unit"]
-        if not last and first.casefold() not in self.boxes and (pair := re.fullmatch(r"(.*\d)-([\d.]+)", first)):
-            first, last = pair[1], pair[2]
+        if not last and first.casefold() not in self.boxes:  # T1-T3 is one id only if a box has it.
+            halves = [(first[: dash.start()], first[dash.end() :]) for dash in re.finditer("-", first)]
+            known = [pair for pair in halves if pair[0].casefold() in self.boxes]
+            first, last = (known or [pair for pair in halves if re.search(r"\d$", pair[0])] or [(first, last)])[-1]
         if unit:
             names = [f"{unit} {number}" for number in _count(first, last or first)]
             names = [name if name.casefold() in self.sections else name.split()[1] for name in names]
@@ -168,15 +173,18 @@ class Resolver:
             found = self._range(first, last or first, clause, owner)
         elif first.casefold() in self.sections:
             found = self._sections(_count(first, last or first) or [first, last], clause)
-        elif shape(first) not in self.shapes or (not shape(first) and reference.string[reference.end() :].strip()):
-            return None  # "vue3", "3 new packages"
+        elif shape(first) not in self.shapes or reference["hash"]:
+            return None  # "vue3", "#412"
+        elif not shape(first) and reference.string[reference.end() :].strip():
+            return None  # "3 new packages"
         else:
             found = self._range(first, first, clause, owner)
         return found
 
     def _range(self, first: str, last: str, clause: Clause, owner: Node) -> dict[str, str]:
-        if last.isdigit() and last not in self.boxes and first != last:  # T001-003
-            last = first.rstrip("0123456789") + last
+        if last.isdigit() and last not in self.boxes and first != last:  # T001-003, T010-11
+            stem = first.rstrip("0123456789")
+            last = stem + last.zfill(len(first) - len(stem))
         start = self._box(first, clause)
         end = start if first == last else self._box(last, clause)
         if not (start and end):

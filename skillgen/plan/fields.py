@@ -7,33 +7,36 @@ from typing import NamedTuple
 
 from skillgen.plan.outline import Item, Outline
 
-ID = r"(?:[a-z]{1,12}[-._]|[a-z]{1,4})?\d{1,9}(?:[.-]\d{1,9}){0,12}[a-z]?"
+ID = r"(?:[a-z]{1,12}[-._]|[a-z]{1,4})?\d{1,9}(?:[a-z]?[.-][a-z]{0,4}\d{1,9}){0,12}[a-z]?"
 NATIVE_CLAUSE = re.compile(r"\(depends:([^()]{0,4000})\)", re.I)
 CRITICAL = re.compile(r"\[critical\]", re.I)
-_PARALLEL = re.compile(r"\[p\]|\(p\)", re.I)
+_PARALLEL = re.compile(r"(?<!not )(?:\[p\]|\(p\))", re.I)
 _HEAD = re.compile(
     r"(?:\\?\*(?=\s))?(?:\s|\[p\]|\(p\)|\[us\d+\]|[^\w\x00-\x7f])*+"  # Marks and emoji before the id.
-    r"(?P<open>[*_`\[]{0,3})(?P<word>(?:task|任务)\s*+)?"
-    rf"(?P<id>{ID})(?P<close>[*_`\].:),]{{0,5}})(?:\s+|$|(?<=[:,\]*`])|(?=[^\x00-\x7f]))",
+    r"(?P<open>[*_`~\[]{0,4})(?P<word>(?:task|任务)\s*+)?"
+    rf"(?P<id>{ID})(?P<close>[*_`~\].:),]{{0,5}})(?:\s+|$|(?<=[:,\]*`])|(?=[^\x00-\x7f]))",
     re.I,
 )
 _SPAN = re.compile(r"(?<!`)(`{1,8})(?!`)(.+?)(?<!`)\1(?!`)")
 _BULLET = r"[\s>→]*+(?:(?:[-*+]|\d{1,9}[.)])\s++)?[*_]{0,3}"
+_EMPHASISED = re.compile(r"([\s>]*+(?:[-*+]\s++)?+)([*_]{1,3}+)([^*_:]++:(?![*_]+\s).*)\2")  # _Files: a.py_
 _FIELD = re.compile(
     rf"{_BULLET}(?:(?P<files>files?|文件)|(?P<verify>verify|验证)|(?P<covers>covers)|(?P<category>category))"
     r"[*_]{0,3}\s*+:(?:[*_]{1,3}(?=\s|$|`))?\s*+",
     re.I,
 )
 _DEPENDS = re.compile(
-    r"(?P<label>depends(?:[ _-](?:up)?on)?|blocked[ _-]by"
-    r"|(?P<noun>dependenc(?:y|ies)|deps|(?:前置)?依[赖賴存](?:于|任务|项|关系)?))(?![a-z])"
+    r"(?P<label>(?:depends(?:[ _-](?:up)?on)?|blocked[ _-]by)(?![a-z])"
+    r"|(?P<noun>(?:dependenc(?:y|ies)|deps)(?![a-z])|(?:前置)?依[赖賴存](?:于|任务|项|关系)?))"
     r"[*_]{0,3}\s*+(?P<colon>:[*_]{0,3})?\s*+",
     re.I,
 )
 _MAY_DEPEND = re.compile("dep|blocked|依")  # Most lines have no label, and this sees that much sooner.
-_CLAUSE_START = re.compile(r"(?:[(\[]|[.;,|—–→>]|[\s-]-|\s(?=[*_]))\s*[*_]{0,3}\Z")
+_CLAUSE_START = re.compile(r"(?:[(\[]|[.;,|·—–→>]|[\s-]-|\s(?=[*_]))\s*[*_]{0,3}\Z")
 _LINE_START = re.compile(_BULLET)
-_VALUE_EDGE = re.compile(r"[()\[\]|]|(?<!\.)\.(?:\s|$)|-->")
+_VALUE_EDGE = re.compile(r"[()\[\]|·]|(?<!\.)\.(?:\s|$)|-->|[Rr]equirements?[*_]{0,3}:")
+_UNFINISHED = (",", " and", " on", " on:", " by", " after", " through", "和")
+_STRUCK = re.compile(r"[\s*_]*+~~")
 _SUB_BULLET = re.compile(r"[\s>]*+(?:[-*+]|\d{1,9}[.)])\s++")
 _REMARK = r"(?:^|(?<=[\s`])|(?<=\w)(?=\([^()/]*\)\s*(?:,|$)))\([^()]*+\)(?!/)"
 _FILE_PART = re.compile(r"(?:\{[^{}]*+\}|[^,;])++")
@@ -58,6 +61,8 @@ class Fields:
     id: str = ""
     sure_id: bool = False  # Written so that it cannot be the first word of a sentence.
     title: str = ""
+    column: int = 0  # Where the words after the id start.
+    struck: bool = False
     parallel: bool = False
     critical: bool = False
     clauses: list[Clause] = field(default_factory=list)
@@ -86,7 +91,7 @@ def mask_code(text: str) -> str:
 def read_fields(outline: Outline, item: Item) -> Fields:
     fields = Fields()
     entries = list(_entries(outline, item))
-    _read_head(fields, entries[0].after(item.column))
+    _read_head(fields, entries[0], item.column)
     files: list[list[str]] = []
     for index, entry in enumerate(entries):
         label = _FIELD.match(entry.masked) if index else None
@@ -109,11 +114,13 @@ def read_fields(outline: Outline, item: Item) -> Fields:
 
 
 def _entries(outline: Outline, item: Item) -> Iterator[_Entry]:
-    """The item's lines. One that was wrapped inside a list or a bracket is joined to the next."""
+    """The item's lines. One that was wrapped inside a list, a clause or a bracket is joined to the next."""
     pieces: list[_Entry] = []
     wrapped = False
     for row in item.rows:
         folded = outline.folded[row].rstrip()
+        if folded.endswith(("*", "_")) and (whole := _EMPHASISED.fullmatch(folded)):
+            folded = folded[: whole.end(3)]
         if row in outline.hidden or not folded:
             wrapped = False
             continue
@@ -121,8 +128,8 @@ def _entries(outline: Outline, item: Item) -> Iterator[_Entry]:
             yield _joined(pieces)
             pieces = []
         masked = mask_code(folded)
-        pieces.append(_Entry(row, outline.lines[row].rstrip(), folded, masked))
-        wrapped = masked.endswith(",") or masked.rfind("(") > masked.rfind(")")
+        pieces.append(_Entry(row, outline.lines[row][: len(folded)], folded, masked))
+        wrapped = masked.endswith(_UNFINISHED) or masked.rfind("(") > masked.rfind(")")
     yield _joined(pieces)
 
 
@@ -152,12 +159,15 @@ def _indent(line: str) -> int:
     return len(line) - len(line.lstrip(" \t>"))
 
 
-def _read_head(fields: Fields, head: _Entry) -> None:
+def _read_head(fields: Fields, line: _Entry, column: int) -> None:
+    head = line.after(column)
+    fields.column, fields.struck = column, bool(_STRUCK.match(head.folded))
     fields.parallel = bool(_PARALLEL.search(head.masked))
     fields.critical = bool(CRITICAL.search(head.masked))
     if match := _HEAD.match(head.folded):
         fields.id = match["id"]
         fields.sure_id = bool(match["word"] or match["close"].strip(",") or "." in match["id"])
+        fields.column += len(match[0].rstrip())
         head = head.after(match.end())
     spans = sorted(m.span() for pattern in (NATIVE_CLAUSE, CRITICAL, _PARALLEL) for m in pattern.finditer(head.masked))
     edges = [0, *(edge for span in spans for edge in span), len(head.text)]

@@ -9,7 +9,7 @@ from skillgen.plan.layout import Layout
 from skillgen.plan.model import Plan
 from skillgen.plan.outline import join_lines, split_lines
 from skillgen.plan.reader import Reading, read
-from skillgen.plan.tree import read_tree
+from skillgen.plan.tree import Node, read_tree
 from skillgen.rules import MAX_PARALLEL
 
 _Step = Callable[[Reading, Plan, list[str], int], list[str]]
@@ -73,7 +73,7 @@ def _clauses(reading: Reading, plan: Plan, lines: list[str], cap: int) -> list[s
             (start, end), words = clause.span(1), f" {missing}"
         else:
             mark = CRITICAL.search(masked, node.item.column)
-            start = end = len(masked[: mark.start() if mark else None].rstrip())
+            start = end = len(masked[: mark.start()].rstrip()) if mark else _free_column(reading, node)
             words = f" (depends: {missing})"
         lines[node.item.row] = line[:start] + words + line[end:]
     return lines
@@ -112,6 +112,13 @@ def _marks(reading: Reading, plan: Plan, lines: list[str], cap: int) -> list[str
     chain = set(plan.critical_path)
     for node in reading.nodes:
         if node.id in chain and not node.fields.critical:
-            line = lines[node.item.row]
-            lines[node.item.row] = f"{line.rstrip()} [critical]{line[len(line.rstrip()) :]}"
+            line, column = lines[node.item.row], _free_column(reading, node)
+            lines[node.item.row] = f"{line[:column]} [critical]{line[column:]}"
     return lines
+
+
+def _free_column(reading: Reading, node: Node) -> int:
+    """Where words can be added to a task's line: at its end, unless that is the middle of a wrapped sentence."""
+    row, folded = node.item.row, reading.outline.folded
+    wraps = row + 1 in node.item.rows and re.match(r"\s*+(?![-+] |[*_>]|\d+[.)] ).", folded[row + 1])
+    return node.fields.column if wraps else len(folded[row].rstrip())

@@ -17,14 +17,14 @@ _BARE = re.compile(r"[#\s]*wave\s*\d+\s*(?:\((?:并行|parallel|after wave \d+|[
 
 
 class Layout:
-    """Only plain top-level tasks are laid out; a plan with groups keeps the shape that its author gave it."""
+    """Only plain top-level tasks are laid out; a plan with groups, or a dependency on a section, keeps its shape."""
 
     def __init__(self, reading: Reading, plan: Plan, cap: int) -> None:
         self.plan, self.cap, self.outline = plan, cap, reading.outline
         self.under = wave_headings(self.outline.headings)
         self.headings = list(dict.fromkeys(filter(None, self.under)))
         tasks = [node for node in reading.nodes if node.kind != "check"]
-        if plan.mode != "graph" or any(node.kind == "group" or node.item.indent for node in tasks):
+        if plan.mode != "graph" or len(plan.needs) > len(plan.tasks) or any(node.item.indent for node in tasks):
             tasks = []
         elif self.headings or tasks[0].item.heading != tasks[-1].item.heading:
             tasks = [node for node in tasks if self.under[node.item.heading]]

@@ -19,6 +19,10 @@ def lint_plan(
     if plan and not any(finding.is_error for finding in findings):
         findings += _done_too_soon(plan)
         findings += _thin_tasks(plan)
+        for node in reading.nodes:
+            if node.fields.struck and node.kind == "task" and not node.item.done:
+                message = f"{node.id} is struck out but open, so it will run; delete it, or drop its [ ]"
+                findings.append(Finding(node.item.row + 1, 1, "W004", message))
         if misplaced := Layout(reading, plan, max_parallel).misplaced():
             task, number = misplaced
             message = f"stale Wave headings: {task.id} runs in Wave {number}; run lint --fix"

@@ -7,11 +7,16 @@ from graphlib import TopologicalSorter
 from itertools import groupby
 
 from skillgen.plan.depends import Section
-from skillgen.plan.outline import Heading
+from skillgen.plan.fields import ID
+from skillgen.plan.outline import Heading, Outline
 from skillgen.plan.tree import Node
 
 Graph = dict[str, list[str]]
 WAVE = re.compile(r"[^a-z]*?wave\s*(\d{1,9})(?![\d.]\d)", re.I)
+_IN_TURN = re.compile(r"sequential|serial\b|串行", re.I)
+_HINT = re.compile(
+    r"(?:\b(?:after|requires?|needs?|prerequisites?|depends)\b|依[赖賴]|前置)((?:(?!parallel|并行)[^();\n]){0,100})"
+)
 
 
 def stated_graph(nodes: list[Node], sections: Iterable[Section]) -> Graph:
@@ -50,32 +55,48 @@ def wave_headings(headings: list[Heading]) -> list[Heading | None]:
     return waves
 
 
-def imply_order(graph: Graph, tasks: list[Node], headings: list[Heading]) -> dict[str, int]:
+def imply_order(graph: Graph, tasks: list[Node], outline: Outline) -> dict[str, int]:
     """Add the order of an `ordered` plan to `graph`, and return the batch of each one-at-a-time task.
 
     `tasks` already honours the stated edges, so chaining it in stages cannot make a cycle.
     """
-    waves = wave_headings(headings)
-    section = -1
-    stages: list[tuple[int, Node | None]] = []
+    headings, waves = outline.headings, _parallel_headings(outline.headings)
+    section, shared = -1, False
+    stages: list[dict[str, str]] = []  # The ids of each, by their folded form.
+    runs: dict[str, object] = {}
     for task in tasks:
         wave = waves[task.item.heading]
         row = wave.row if wave else headings[task.item.heading - 1].row if task.item.heading else -1
-        section = max(section, row)  # A task that waits for a later section runs as part of it.
         together = (wave or task.fields.parallel or task.states) and not any(box.vague for box in task.lineage)
-        stages.append((section, None if together else task))
+        if row > section or not (together and shared) or _hints_at(task, stages[-1], outline):
+            stages.append({})
+        stages[-1][task.id.casefold()] = task.id
+        section, shared = max(section, row), bool(together)  # A task that waits for a later section runs as part of it.
+        runs[task.id] = not together and (section, task.parent and task.lineage[-1])
 
-    staged = list(zip(stages, tasks, strict=True))
     previous: list[str] = []
-    for number, (_, stage) in enumerate(groupby(staged, key=lambda pair: pair[0])):
-        members = [task.id for _, task in stage]
-        for member in members:
+    for number, stage in enumerate(stages):
+        for member in stage.values():
             graph[member] += previous
-        graph[f"stage {number}"] = members + previous
+        graph[f"stage {number}"] = [*stage.values(), *previous]
         previous = [f"stage {number}"]
+    return {id: number for number, (alone, run) in enumerate(groupby(runs, runs.get)) if alone for id in run}
 
-    runs = groupby(staged, key=lambda pair: pair[0][1] and (pair[0][0], pair[1].parent and pair[1].lineage[-1]))
-    return {task.id: number for number, (alone, run) in enumerate(runs) if alone for _, task in run}
+
+def _parallel_headings(headings: list[Heading]) -> list[Heading | None]:
+    """Like `wave_headings`, without the document's title and "Wave 1 (sequential)"."""
+    titles = [heading for heading in headings if heading.level == 1]
+    title = titles[0] if len(titles) == 1 and len(headings) > 1 else None
+    return wave_headings(
+        [each._replace(text="") if each is title or _IN_TURN.search(each.text) else each for each in headings]
+    )
+
+
+def _hints_at(task: Node, stage: Mapping[str, str], outline: Outline) -> bool:
+    """Whether prose such as "after T1" puts it in doubt that a task can join a stage."""
+    text = "\n".join([outline.folded[row] for row in task.item.rows]).casefold()
+    ids = (id for words in _HINT.findall(text) for id in re.findall(rf"(?<![a-z\d]){ID}", words))
+    return any(id in stage and stage[id] not in task.depends for id in ids)
 
 
 def chain_lengths(needs: Mapping[str, Iterable[str]], tasks: Collection[str]) -> dict[str, int]:

@@ -30,12 +30,13 @@ LOCK_FILES = {
 }
 # A whole folder name in brackets, as in app/[id]/page.tsx, is a name and not a character class.
 _WILDCARD = re.compile(r"[*?]|\{[^{}]*+\}|(?<=[^/])\[[^\[\]/]*+\]|\[[^\[\]/]*+\](?!/)")
+_PLACE = re.compile(r"(?:(?::|#L)\d{1,9}(?:[-:]L?\d{1,9})?|::[\w:]{1,200})\Z")
 _FILE_NAME = re.compile(r"[^/]\.[a-z][a-z0-9]*\Z")
 
 
 def normalise(path: str) -> str:
-    """Forward slashes, no `./` and no `:line` suffix. A trailing slash stays."""
-    path = re.sub(r":\d{1,9}(?:[-:]\d{1,9})?\Z", "", path.replace("\\_\\_", "__").replace("\\", "/"))
+    """Forward slashes, no `./` and no suffix for a line or a symbol. A trailing slash stays."""
+    path = _PLACE.sub("", path.replace("\\_\\_", "__").replace("\\", "/"))
     return posixpath.normpath(path) + ("/" if path.endswith("/") and path != "/" else "")
 
 

@@ -95,7 +95,7 @@ def _assemble(source: str, outline: Outline, nodes: list[Node]) -> Plan:
         raise PlanError("", [_cycle([by_id[id] for id in reversed(error.args[1][1:]) if id in by_id])]) from None
     batches: dict[str, int] = {}
     if not is_graph:
-        batches = order.imply_order(graph, [by_id[id] for id in sequence if id in rank], outline.headings)
+        batches = order.imply_order(graph, [by_id[id] for id in sequence if id in rank], outline)
         sequence = order.runnable_order(graph, rank)
     needs = {id: tuple(graph[id]) for id in sequence}
     chain = order.longest_chain(needs, rank) if is_graph else ()

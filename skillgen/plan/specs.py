@@ -11,6 +11,7 @@ from skillgen.project import read_text
 
 _OPERATION = re.compile(r"(ADDED|MODIFIED|REMOVED|RENAMED)\s+Requirements", re.I)
 _REQUIREMENT = re.compile(r"Requirement\s*:\s*", re.I)
+_LISTED = re.compile(r"^[ \t]*+[-*+][ \t`]*+###\s*+Requirement:([^`\n]+)", re.I | re.M)
 _RENAME = re.compile(r"^\W*(FROM|TO)\W*Requirement:\s*([^`\n]+)", re.I | re.M)
 
 
@@ -41,7 +42,9 @@ def parse_requirements(source: str, capability: str) -> Iterator[Requirement]:
             yield Requirement(capability, heading[label.end() :], operation, body)
         elif level <= 2:
             operation = match[1].upper() if (match := _OPERATION.match(heading)) else ""
-            if operation == "RENAMED":
+            if operation == "REMOVED":  # OpenSpec takes bullets for these too.
+                yield from (Requirement(capability, name.strip(), operation, "") for name in _LISTED.findall(body))
+            elif operation == "RENAMED":
                 names = [name.strip() for _, name in _RENAME.findall(body)]
                 for old, new in zip(names[::2], names[1::2], strict=False):
                     yield Requirement(capability, new, operation, f"Renamed from: {old}", old)

@@ -8,6 +8,8 @@ from skillgen.plan.fields import Fields, read_fields
 from skillgen.plan.model import Kind
 from skillgen.plan.outline import Item, Outline, fold
 
+_INSERTED = re.compile(r"[a-z]+\d{3}\.\d+", re.I)  # Spec Kit's list is flat: T010.1 was put in after T010.
+
 
 @dataclass(eq=False)
 class Node:
@@ -48,7 +50,7 @@ def read_tree(outline: Outline) -> list[Node]:
                 fields.id, fields.title = "", f"{fields.id} {fields.title}"
             if not fields.id:
                 node.kind = "check"
-        elif "." in fields.id:
+        elif "." in fields.id and not _INSERTED.fullmatch(fields.id):
             node.parent = latest.get(fields.id.rpartition(".")[0].casefold())
         if fields.id:
             latest[fields.id.casefold()] = node
@@ -60,8 +62,10 @@ def read_tree(outline: Outline) -> list[Node]:
 
 def _is_subtask(fields: Fields, parent: str, shapes: set[str]) -> bool:
     """Whether a nested box starts with a task's id, unlike "AC1: works", "UTF-8 is kept" and "30 tests pass"."""
-    if shape(fields.id) in shapes or re.match(r"\d+\.\d", fields.id):
+    if shape(fields.id) in shapes:
         return True
+    if decimal := re.match(r"(?i)(\d+)[a-z]?\.\d", fields.id):  # Under T1, 1.5 is a task and 0.5 is a number.
+        return not shape(parent) or decimal[1] in re.findall(r"[1-9]\d*", parent)
     return bool(re.match(rf"(?i){re.escape(parent)}\D", fields.id)) if parent else fields.sure_id
 
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scratch import CHANGE, PLAN, ROOT
 
-from skillgen import fix_plan, lint_plan
+from skillgen import compute_waves, fix_plan, lint_plan, parse_plan
 
 FIELDS = "  - files: a\n  - verify: `true`\n"
 CASES = [
@@ -45,6 +45,7 @@ CASES = [
     ("W001", 3, "OpenSpec counts", "- [ ] T1 a\n```\n- [ ] T2 b\n```\n"),
     ("W002", 1, "everything", "- [ ] T1 a (depends: everything)\n"),
     ("W003", 2, "write [ ]", "- [ ] T1 a\n- [WIP] T2 b\n"),
+    ("W004", 2, "T2 is struck out", "- [x] ~~T1 a~~\n- [ ] ~~T2 b~~ dropped\n"),
     ("W011", 1, "open box", "- [x] T1 a\n  - [ ] migrate\n"),
     ("W010", 3, "Wave 1", f"<!-- deps: T1: [] -->\n## Wave 2\n- [ ] T1 a\n{FIELDS}"),
     ("W011", 2, "T1, which is open", "- [ ] T1 a\n- [x] T2 b (depends: T1)\n"),
@@ -91,6 +92,12 @@ def test_coverage_is_checked_against_the_delta_specs_but_not_for_an_ordinary_lis
     assert finding["code"] == "W030" and '"Login"' in finding["message"]
 
 
+def test_a_removal_written_as_a_bullet_is_a_requirement(repo):
+    spec = "## REMOVED Requirements\n- `### Requirement: Old login`\n"
+    repo.write({f"{CHANGE}/specs/a/spec.md": spec, PLAN: "- [ ] 1.1 a\n  - covers: Other\n"})
+    assert '"Old login"' in repo.json("lint")["findings"][0]["message"]
+
+
 def test_with_no_path_every_active_change_is_linted_and_nothing_is_run(repo):
     plan = "- [ ] T1 a (depends: x)\n  - verify: `touch ran`\n"
     repo.write({PLAN: plan, "openspec/changes/b/tasks.md": plan, "openspec/changes/archive/c/tasks.md": ""})
@@ -117,6 +124,16 @@ def test_fix_keeps_both_sides_of_a_disagreement():
 def test_fix_does_not_part_a_task_from_its_context(between):
     fixed = fix_plan(f"<!-- deps: -->\n## Wave 1\n{between}- [ ] T2 b (depends: T1)\n## Wave 2\n- [ ] T1 a\n")
     assert fixed.index("T2 b") < fixed.index("T1 a")
+
+
+def test_fix_keeps_a_wave_whole_that_a_task_depends_on():
+    text = "<!-- deps: -->\n## Wave 1\n- [ ] T1 a\n- [ ] T2 b (depends: T1)\n## Wave 2\n- [ ] T3 c (depends: Wave 1)\n"
+    assert compute_waves(parse_plan(fix_plan(text))).waves == [["T1"], ["T2"], ["T3"]]
+
+
+def test_fix_puts_nothing_into_a_wrapped_sentence():
+    fixed = fix_plan("<!-- deps: T1: [] T2: [T1] -->\n- [ ] T1: Make `a\n  --b` work\n- [ ] T2: Do not\n  delete\n")
+    assert "T1: [critical] Make `a\n  --b` work" in fixed and "(depends: T1) Do not\n  delete" in fixed
 
 
 def test_fix_does_not_turn_an_unclear_dependency_into_none():

@@ -24,6 +24,8 @@ def kinds(text):
         ("1. [ ] 1.2.3 Add it", "1.2.3", "Add it"),
         ("2) [ ] 2. Add it", "2", "Add it"),
         ("- [ ] `api-7` Add it [critical]", "api-7", "Add it"),
+        ("- [ ] 1a.2 Add it", "1a.2", "Add it"),
+        ("- [ ] P1-T01 Add it", "P1-T01", "Add it"),
         ("- [ ] **Task 3:** Add it", "3", "Add it"),
         ("- [ ]* 2.2 Add it", "2.2", "Add it"),
         ("- [ ]\\* 2.2 Add it", "2.2", "Add it"),
@@ -55,6 +57,10 @@ def test_an_open_task(line, id, title):
         ("（依赖：T1、T2）", "T1 T2"),
         (" (depends on T1,\n  T2)", "T1 T2"),
         (". Depends on T2.", "T2"),
+        (". Depends on\n  T1 and\n  T3.", "T1 T3"),
+        ("（依赖T1）", "T1"),
+        (" (depends on T1; can run in parallel with T2, T3)", "T1"),
+        ("\n  - _Depends: T1_ · _Requirements: 2.1, 2.2_", "T1"),
         ("\n  → depends: T1", "T1"),
         ("\n  > depends: T1", "T1"),
         ("\n  - _Depends: T2_", "T2"),
@@ -79,7 +85,17 @@ def test_a_dependency(words, depends):
 
 
 @pytest.mark.parametrize(
-    "value", ["all prior", "vue3", "Blocks T018", "3 new packages", "无线模块 T3", "T1 for types plus T3"]
+    "value",
+    [
+        "all prior",
+        "vue3",
+        "#412",
+        "Blocks T018",
+        "T1; blocks T1, T3",
+        "3 new packages",
+        "无线模块 T3",
+        "T1 for types plus T3",
+    ],
 )
 def test_a_dependency_that_names_no_task_makes_a_task_that_says_nothing(value):
     text = f"- [ ] T1 [P] a\n- [ ] T2 [P] b\n  - Dependencies: {value}\n- [ ] T3 [P] c\n"
@@ -95,6 +111,10 @@ def test_a_dependency_that_names_no_task_makes_a_task_that_says_nothing(value):
         ("**Files:** a.py (new), app/(shop)/page.tsx", ["a.py", "app/(shop)/page.tsx"]),
         ("Files:\n    - Modify: `a.py` - add `f()`\n    - Test: b.py", ["a.py", "b.py"]),
         ("文件：文档/手 册.md、Makefile", ["文档/手 册.md", "Makefile"]),
+        ("_Files: a.py, b.py_", ["a.py", "b.py"]),
+        ("**Files:** src/**", ["src/**"]),
+        ("x\n  * Files: src/*", ["src/*"]),
+        ("files: `a.py::load`, b.py#L1-L9", ["a.py", "b.py"]),
         ("files: a.py b.py", ["a.py", "b.py"]),
         ("files: [a.py and b.py, c.py]", ["a.py", "b.py", "c.py"]),
         ("files: `a.py` - new, small, `b.py`: serves `/api`", ["a.py", "b.py"]),
@@ -115,6 +135,7 @@ def test_files(field, files):
         ("**Verify**: `` grep '`，' a ``", "grep '`，' a"),
         ("verify: `a || b`\n  - verify: `c`", "(a || b) && (c)"),
         ("verify: `make test`.", "make test"),
+        ("_Verify: `make test`_", "make test"),
         ("verify: `grep 'f(' a`\n    More words.", "grep 'f(' a"),
         ("verify: `make test` passes", None),
         ("verify: `a` and `b`", None),
@@ -154,6 +175,42 @@ def test_a_group_is_known_by_its_id_without_indentation():
         "1.10": "task",
         "2": "task",
     }
+
+
+def test_an_inserted_id_or_a_number_makes_no_task_a_group():
+    assert waves("- [ ] T010 a\n- [x] T010.1 b\n- [ ] T011 c\n  - [x] 0.5 s at most\n") == [["T010"], ["T011"]]
+
+
+@pytest.mark.parametrize(
+    ("ids", "clause"),
+    [("P1-T01 P1-T02", "P1-T01-P1-T02"), ("1a.1 1a.2", "1a.1, 1a.2"), ("T010 T011", "T010-11")],
+)
+def test_compound_ids_and_their_ranges(ids, clause):
+    text = "## 1a. Store\n" + "".join(f"- [ ] {id} a\n" for id in ids.split()) + f"- [ ] Z9 z (depends on {clause})\n"
+    assert parse_plan(text).tasks["Z9"].depends == tuple(ids.split())
+
+
+@pytest.mark.parametrize(
+    ("words", "together"),
+    [
+        ("[P] b (after T1)", False),
+        ("[P] b\n  - **Prerequisites**: T0, T1", False),
+        ("[P] 接口 依赖：T1", False),
+        ("b (not [P]: same file)", False),
+        ("b (depends on Phase 1)", False),
+        ("[P] b (after T0, in parallel with T1)", True),
+        ("[P] b, like T1\n  - _Requirements: T1_", True),
+    ],
+)
+def test_words_that_put_parallelism_in_doubt(words, together):
+    text = f"## Phase 1\n- [x] T0 z\n- [ ] T1 [P] a\n- [ ] T2 {words}\n"
+    assert waves(text) == ([["T1", "T2"]] if together else [["T1"], ["T2"]])
+    assert parse_plan(text).tasks["T2"].depends == ()
+
+
+@pytest.mark.parametrize("headings", ["# Wave 2: billing\n## Schema", "## Wave 1 (sequential)"])
+def test_a_heading_that_only_mentions_a_wave(headings):
+    assert waves(f"{headings}\n- [ ] T1 a\n- [ ] T2 b\n") == [["T1"], ["T2"]]
 
 
 def test_a_repeated_id_gets_a_suffix():
@@ -296,7 +353,9 @@ def test_any_text_is_scheduled_whole_or_refused_with_a_finding(text):
         assert sorted(id for wave in compute_waves(plan).waves for id in wave) == sorted(task.id for task in plan.open)
 
 
-@pytest.mark.parametrize("filler", ["(", "`", "[", "*", " ", "1.", "depends: ", "(depends: T1", "{", "a/", "- ", ", "])
+@pytest.mark.parametrize(
+    "filler", ["(", "`", "[", "*", " ", "1.", "depends: ", "(depends: T1", "{", "a/", "- ", ", ", "_", "after "]
+)
 def test_a_very_long_line_is_read(filler):
     long = filler * 30_000
     findings = lint_plan(f"- [ ] T1 a\n- [ ] T2 {long}\n  - files: {long}x\n  - depends: {long}\n")
