@@ -83,4 +83,5 @@ def _detail(data: dict[str, Any], change: Change) -> Iterator[str]:
     yield from (f"Open question: {question['text']}" for question in data["questions"])
     if data["debt"]:
         yield f"Debt: {count(data['debt'], 'item')}; see {change.helper} debt"
-    yield f"Next: {change.again()}"
+    question, jobs = change.state.question, change.state.pending()
+    yield f"Next: {change.again(question['phase'] if question else jobs[0].phase if jobs else 'apply')}"

@@ -30,13 +30,13 @@ def archive(change: Change, override: str | None) -> str:
         if last.get("what") != "archive" or change.plan_file.exists():  # Else only the clearing up is left.
             _archive(change, override)
         destination = change.state.shared[-1]["folder"]
-        for path in sorted(change.folder.rglob("*"), reverse=True):  # What git ignores was not part of the move.
-            if not path.is_dir():
-                os.renames(path, change.root / destination / path.relative_to(change.folder))
+        for path in [each for each in change.folder.rglob("*") if not each.is_dir()]:  # What git ignores is still here.
+            os.renames(path, change.root / destination / path.relative_to(change.folder))
         for folder, _, _ in os.walk(change.folder, topdown=False):
             os.rmdir(folder)
         change.journal.path.unlink()  # The archived record holds it all, and the name is free again.
     done = f"Archived {change.name} as {destination}, and committed on {change.checkout.branch}; nothing is pushed."
+    done += "".join(f"\nOverridden: {reason}" for reason in change.state.shared[-1].get("overridden", ()))
     return done + debt.listing(change.state.shared, change.helper)
 
 
@@ -48,32 +48,40 @@ def _archive(change: Change, override: str | None) -> None:
         raise SkillgenError(f"a wave of {change.name} is open; finish it first: {change.again()}")
     require_no_rival(change)
     reasons = [*_unfinished(change, now), *_overwritten(change)]
-    if not reasons or override:
-        openspec.require_version(change.root)
-        copy = change.git.scratch / "rehearsal"
-        rehearsal = openspec.rehearse(change.root, change.name, copy)
-        if rehearsal.errors:
-            raise SkillgenError(
-                "\n- ".join(["OpenSpec cannot archive it; correct the delta specs:", *rehearsal.errors])
-            )
-        if (change.root / rehearsal.destination).exists():
-            raise SkillgenError(f"{rehearsal.destination} already exists; rename it or this change")
-        contents = _result(change, copy, rehearsal.destination)
-        dirty = {*checkout.raw_diff(checkout.head, checkout.tree), *checkout.staged}
-        edits = sorted(path for path in dirty.intersection(contents) if path.startswith("openspec/specs/"))
-        reasons += [f"OpenSpec warns: {warning}" for warning in rehearsal.warnings]
-        if change.git("check-ignore", change.git.in_repository(f"{rehearsal.destination}/{PLAN}"), check=False):
-            reasons.append(f"git ignores {rehearsal.destination}, so the documents would leave the repository")
-        if edits:
-            reasons.append(f"the commit would include uncommitted edits to {some(edits)}; commit those first")
+    try:
+        destination, contents, objections = _rehearse(change)
+    except SkillgenError as error:
+        error.args = ("\n".join([str(error), *(f"Also, {reason}" for reason in reasons)]),)
+        raise
+    reasons += objections
     if reasons and not override:
         advice = f"If the user wants it all the same: {change.command('archive', '--override', repr('their reason'))}"
         raise SkillgenError("\n- ".join([f"{change.name} was not archived:", *reasons]) + f"\n{advice}")
-    record = f"{rehearsal.destination}/{RECORD}"
+    record = f"{destination}/{RECORD}"
     contents[record] = checkout.store(record, change.journal.record())
-    committed = event("committed", what="archive", folder=rehearsal.destination)
+    committed = event("committed", what="archive", folder=destination)
     committed |= {"override": override, "overridden": reasons} if reasons else {}
     rewrite(change, contents, Draft(leftovers(now), record_path=record), "archive", committed)
+
+
+def _rehearse(change: Change) -> tuple[str, dict[str, str], list[str]]:
+    """Where OpenSpec puts the change, the files that result, and what speaks against them."""
+    openspec.require_version(change.root)
+    checkout, copy = change.checkout, change.git.scratch / "rehearsal"
+    rehearsal = openspec.rehearse(change.root, change.name, copy)
+    destination = rehearsal.destination
+    if rehearsal.errors:
+        raise SkillgenError("\n- ".join(["OpenSpec cannot archive it; correct the delta specs:", *rehearsal.errors]))
+    if (change.root / destination).exists():
+        raise SkillgenError(f"{destination} already exists; rename it or this change")
+    contents = _result(change, copy, destination)
+    objections = [f"OpenSpec warns: {warning}" for warning in rehearsal.warnings]
+    if change.git("check-ignore", change.git.in_repository(f"{destination}/{PLAN}"), check=False):
+        objections.append(f"git ignores {destination}, so the documents would leave the repository")
+    dirty = {*checkout.raw_diff(checkout.head, checkout.tree), *checkout.staged}
+    if edits := sorted(path for path in dirty.intersection(contents) if path.startswith("openspec/specs/")):
+        objections.append(f"the commit would include uncommitted edits to {some(edits)}; commit those first")
+    return destination, contents, objections
 
 
 def _unfinished(change: Change, now: Situation) -> Iterator[str]:

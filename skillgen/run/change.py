@@ -17,7 +17,7 @@ from skillgen.project import CONFIG, find_project, plan_path, read_plan, shown
 from skillgen.rules import PLAN, RECORD
 from skillgen.run.core.state import State
 from skillgen.run.git import Git
-from skillgen.run.journal import Journal
+from skillgen.run.journal import Journal, read_record
 from skillgen.run.lock import locked
 
 if TYPE_CHECKING:
@@ -67,6 +67,21 @@ class Change:
     @cached_property
     def journal(self) -> Journal:
         return Journal(self.git.ours / f"{self.key}.jsonl", self.record_file)
+
+    def retire_journal(self) -> None:
+        """It is that of an earlier change of this name, whose notes, approvals and waves are not this one's."""
+        if self.journal.path.exists():
+            self.journal.path.replace(self.journal.path.with_suffix(".old"))
+            del self.journal
+
+    def _archived_elsewhere(self) -> bool:
+        for path in self.project.changes.glob(f"archive/*-{self.slug}/{RECORD}") if self.in_openspec else ():
+            ours = {each["id"] for each in self.state.shared}
+            events = read_record(path)
+            unseen = [each for each in events if each["id"] not in ours]
+            if len(unseen) < len(events) and any(each.get("what") == "archive" for each in unseen):
+                return not self.state.intents  # Or it is our own archive, cut short.
+        return False
 
     @property
     def state(self) -> State:
@@ -126,6 +141,8 @@ class Change:
             self.git.lock = descriptor
             vars(self).pop("journal", None)  # Another helper may have written while we waited.
             try:
+                if self._archived_elsewhere():
+                    self.retire_journal()
                 yield
             finally:
                 self.git.lock = None

@@ -33,10 +33,7 @@ def open_documents(change: Change, phase: str) -> "ChangeFolder":
 
 def _create(change: Change) -> None:
     change.refuse_store()
-    # An earlier change of this name was deleted; its approvals and attempts are not this one's.
-    if change.journal.path.exists():
-        change.journal.path.replace(change.journal.path.with_suffix(".old"))
-        del change.journal
+    change.retire_journal()
     if not openspec.installed():
         write_atomic(change.folder / ".openspec.yaml", f"schema: spec-driven\ncreated: {date.today()}\n")
         return
@@ -70,7 +67,8 @@ def main_spec(change: Change, requirement: Requirement) -> str:
 def spec_as_proposed(change: Change, requirement: Requirement) -> str:
     """The main spec at the delta's first commit, or as it is now if the delta has none."""
     spec = f"specs/{requirement.capability}/spec.md"
-    if not (commit := change.checkout.first_commit(change.own[0] + spec)):
+    committed = change.git("ls-tree", "HEAD", "--", change.git.in_repository(change.own[0] + spec), check=False)
+    if not (commit := committed and change.checkout.first_commit(change.own[0] + spec)):
         return main_spec(change, requirement)
     path = change.git.in_repository(f"openspec/{spec}")
     return change.git.raw("cat-file", "blob", f"{commit}:{path}", check=False).decode("utf-8-sig", "replace")

@@ -25,7 +25,7 @@ def _drive(change: Change, phase: str) -> Action:
     if phase == "apply":
         change.git.position()
     # The common repeat, with jobs still out, loads none of what follows.
-    if not change.state.pending(phase) or change.state.intents:
+    if not change.state.pending(phase) or change.state.intents or not change.folder.exists():
         from skillgen.run import effects
 
         effects.recover(change)
@@ -100,6 +100,8 @@ def _notices(change: Change) -> Iterator[str]:
                     yield f"Leave it to the helper. If the user wants its changes, to get them back: {command}"
             case "began" if "/undone-" in each.get("saved", ""):
                 yield f"Undone; to get those changes back: {restore_command(each['saved'])}"
+            case "uncommitted":
+                yield f"The commit of {some(each['tasks'])} was undone, so that is open again."
             case "refused":
                 yield f"The pre-commit hook staged {some(each['paths'])}; that is refused, and stays out of the commit."
             case "followed":

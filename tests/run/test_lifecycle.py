@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from crew import Crew, graph_plan, independent
-from scratch import CHANGE, PLAN
+from scratch import CHANGE, PLAN, Repo
 
 BRAINSTORM, PROPOSE = ("--phase", "brainstorm"), ("--phase", "propose")
 BRIEF = "# Hum\n## 架构 (Architecture)\nOne file.\n## Data Flow\nIn, out.\n## Error handling\nNone.\n## Testing strategy\nListen.\n"
@@ -252,3 +252,35 @@ def test_a_deleted_change_does_not_lend_its_approvals_to_a_new_one(repo, crew, n
     crew.next(*BRAINSTORM)
     repo.write({f"{CHANGE}/design-brief.md": BRIEF})
     assert len(approve_all(crew)) == 4
+
+
+def test_a_deleted_change_does_not_wait_for_its_review(repo, crew, no_openspec):
+    repo.write(documents(4))
+    assert crew.next(*PROPOSE)["action"] == "dispatch"
+    assert "Next: skillgen next demo --phase propose" in repo.ok("status", "demo")
+    shutil.rmtree(repo.path / CHANGE)
+    assert "proposal.md" in crew.next(*PROPOSE)["what"]
+
+
+def test_every_reason_is_shown_before_an_override(repo, crew, openspec):
+    repo.commit({MAIN_SPEC: MAIN} | documents(1, f"## ADDED Requirements\n\n{requirement('Sing')}"))
+    repo.write({MAIN_SPEC: MAIN + requirement("Draft"), f"{CHANGE}/specs/.DS_Store": ""})
+    for said in repo.refused("archive", "demo"), repo.ok("archive", "demo", "--override", "Fine"):
+        assert "tasks are open" in said and "uncommitted edits" in said
+    assert not repo.has(CHANGE)
+
+
+def test_a_name_that_a_teammate_archived_and_used_again_starts_afresh(repo, crew, openspec, tmp_path):
+    modified = documents(1, f"## MODIFIED Requirements\n\n{requirement(verb='hum loudly')}")
+    repo.commit({MAIN_SPEC: MAIN} | modified)
+    repo.ok("note", "demo", "Old guidance")
+    crew.finish()
+    repo.sh(f"git clone -q . {tmp_path}/mate")
+    Repo(tmp_path / "mate").ok("archive", "demo")
+    repo.sh(f"git pull -q {tmp_path}/mate && git rm -q t1.txt && git commit -qm setup")
+    repo.write(modified | {SPEC: modified[SPEC].replace("loudly", "softly")})
+    crew.finish(*PROPOSE)
+    crew.finish()
+    assert "Old guidance" not in crew.briefs()[-1] and crew.waves() == ["Wave 1 (T1)"] * 2
+    repo.sh("git mv openspec/changes/archive/* openspec/changes/archive/old && git commit -qm setup")
+    repo.ok("archive", "demo")
