@@ -7,10 +7,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from skillgen.plan.paths import fixed_part, owns
+from skillgen.plan.paths import fixed_part, is_file, owns
 from skillgen.run.core.steps import Difference
 from skillgen.run.git import Git
 
+TRAILER = "Skillgen-Event"
 # Untracked caches and host files are nobody's changes.
 _NOBODYS = (
     *(".skillgen/", "*.skillgen-draft", ".omo/", ".sisyphus/", "node_modules/", ".DS_Store", ".*.sw[op]"),
@@ -96,14 +97,18 @@ class GitCheckout:
     def untracked(self, patterns: Sequence[str], since: float = 0) -> list[str]:
         places = {fixed_part(pattern) for pattern in patterns}
         present = [self.git.in_repository(place or ".") for place in places if self.exists(place)]
-        arguments = ("--literal-pathspecs", "ls-files", "-z", "--others", *_EXCLUDES, "--", *present)
+        excludes = () if all(map(is_file, patterns)) else _EXCLUDES
+        arguments = ("--literal-pathspecs", "ls-files", "-z", "--others", *excludes, "--", *present)
         found = map(self.git.in_project, self.git.fields(*arguments) if present else ())
         return [path for path in found if owns(patterns, path) and (self.git.root / path).lstat().st_mtime >= since]
 
     @property
     def ignored(self) -> list[str]:
         arguments = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-        return list(map(self.git.in_project, self.git.fields(*arguments, index=self.index)))
+        paths = self.git.fields(*arguments, index=self.index)
+        # git also lists a folder that merely holds nothing else, and only then what is in it.
+        holders = {path[: slash.end()] for path in paths for slash in re.finditer("/(?=.)", path)}
+        return [self.git.in_project(path) for path in paths if path not in holders]
 
     @property
     def nested(self) -> list[str]:
@@ -124,10 +129,13 @@ class GitCheckout:
 
     def diff(self, old: str, new: str) -> Mapping[str, Difference]:
         """A file that only went out of view, because a .gitignore changed, has not been deleted."""
-        changes = self.raw_diff(old, new).items()
-        return {path: each for path, each in changes if each.new or not self._is_file(path) or new != self.tree}
+        return {
+            path: each
+            for path, each in self.raw_diff(old, new).items()
+            if each.new or not self.is_file(path) or new != self.tree or path in self.staged
+        }
 
-    def _is_file(self, path: str) -> bool:
+    def is_file(self, path: str) -> bool:
         file = self.git.root / path
         return file.is_file() and file.parent == file.parent.resolve()
 
@@ -161,6 +169,13 @@ class GitCheckout:
             return commit
         first = self.first_commit(path) or self.head
         return self.git("rev-parse", "-q", "--verify", f"{first}~", check=False) or first
+
+    def commit_of(self, event: str) -> str:
+        return self.git("rev-list", "-1", f"--grep={TRAILER}: {event}", "HEAD")
+
+    def holds(self, event: str, record: str) -> bool:
+        kept = self.git("cat-file", "blob", f"HEAD:{self.git.in_repository(record)}", check=False)
+        return event in kept or bool(self.commit_of(event))
 
     def put(self, index: Path, contents: Mapping[str, str]) -> None:
         """Set entries of a private index; an empty content removes one."""

@@ -10,6 +10,7 @@ from skillgen.run import moves, transaction
 from skillgen.run.change import Change
 from skillgen.run.core.debt import owed
 from skillgen.run.core.ownership import on_disk, owner
+from skillgen.run.core.progress import terms
 from skillgen.run.core.state import Event, event
 from skillgen.run.core.steps import HOOK, Append, Commit, Dispatch, Effect, Move, Run
 from skillgen.run.shell import run_command
@@ -45,6 +46,8 @@ def recover(change: Change) -> None:
     intents = change.state.intents
     if "move" in intents:
         moves.finish_move(change, intents["move"])
+    if "hook" in intents:
+        transaction.finish_hook(change, intents["hook"])
     if "commit" in intents:
         transaction.finish_commit(change, intents["commit"])
     if rewrite := intents.get("rewrite"):  # A rollback or an archive that reached no commit.
@@ -64,7 +67,7 @@ def _edit_plan(change: Change, intent: Event) -> None:
     plan, before = change.plan, change.checkout.tree
     if tasks := {id: lines for id, lines in intent.get("append", {}).items() if id not in plan.by_id}:
         write_atomic(change.plan_file, append_tasks(plan, "Follow-up", tasks))
-    else:
+    elif all(terms(plan, id) == then for id, then in intent.get("terms", {}).items()):
         write_atomic(change.plan_file, set_boxes(plan, tick=intent.get("tick", ()), untick=intent.get("untick", ())))
     change.journal.append(event("ended", what="edit"))
     _keep_results(change, before)

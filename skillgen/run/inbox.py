@@ -130,7 +130,7 @@ def _rival(change: Change, wave: Wave, unit: Unit, paths: list[str]) -> str:
             if other is not unit and any(footprint(path).overlaps(footprint(f)) for f in with_lock_files(other.files)):
                 return f"{path} belongs to {other.id}, which is running"
     edits = {} if unit.open_ended else uncommitted(change, paths, wave)
-    theirs = unincluded(change, edits, (path for path in edits if owns(with_lock_files(paths), path)))
+    theirs = [path for path in (*unincluded(change, edits, edits), *wave.left) if owns(with_lock_files(paths), path)]
     return f"{min(theirs)} holds the user's uncommitted work" if theirs else ""
 
 

@@ -12,6 +12,8 @@ from skillgen.files import digest, draft_of
 from skillgen.run.change import Change
 from skillgen.run.core.state import Event, event
 
+_TOP = '"$(git rev-parse --show-toplevel)"'
+
 
 def _commit(change: Change, tree: str, message: str, *parents: str) -> str:
     identity = ("-c", "user.name=skillgen", "-c", "user.email=skillgen@localhost")
@@ -65,7 +67,7 @@ def _unfiltered(change: Change) -> dict[str, str]:
 
 
 def restore_command(ref: str) -> str:
-    return f"git diff-tree -p --binary {shlex.quote(ref)}~ {shlex.quote(ref)} | git apply"
+    return f"git diff-tree -p --binary {shlex.quote(ref)}~ {shlex.quote(ref)} -- :/ | git -C {_TOP} apply"
 
 
 def move(change: Change, paths: Sequence[str], tree: str, save: str, events: Sequence[Event] = ()) -> str:
@@ -102,7 +104,9 @@ def finish_move(change: Change, intent: Event) -> None:
     changes = {
         path: each.new
         for path, each in checkout.raw_diff(intent["source"], intent["target"]).items()
-        if path not in touched and not (each.old + each.new).startswith("160000")  # Never a submodule.
+        if path not in touched
+        and not (each.old + each.new).startswith("160000")  # Never a submodule,
+        and (each.old or not checkout.is_file(path))  # nor an ignored file, which no snapshot holds.
     }
     folder = change.git.scratch / os.urandom(4).hex()
     checkout.export(intent["target"], [path for path, content in changes.items() if content], folder)

@@ -1,16 +1,20 @@
 """Reversing waves by a new commit."""
 
+from collections.abc import Iterator
+
 from skillgen.errors import SkillgenError
+from skillgen.plan.reader import parse_plan
 from skillgen.run.change import Change
-from skillgen.run.core.ownership import attribute, change_folder, uncommitted
-from skillgen.run.core.state import Event, event
+from skillgen.run.checkout import TRAILER
+from skillgen.run.core.ownership import attribute, change_folder, rebased, uncommitted
+from skillgen.run.core.state import Event, Wave, edit_plan, event
 from skillgen.run.core.steps import some
 from skillgen.run.effects import recover, require_no_rival
 from skillgen.run.git import GitError
 from skillgen.run.moves import move, restore_command
 from skillgen.run.rewrite import rewrite
 from skillgen.run.situation import situation
-from skillgen.run.transaction import TRAILER, Draft
+from skillgen.run.transaction import Draft
 
 
 def rollback(change: Change, keep: int | None) -> str:
@@ -20,34 +24,76 @@ def rollback(change: Change, keep: int | None) -> str:
         if any(each["type"] == "committed" and each["what"] == "rollback" for each in change.journal.fresh):
             return "Finished the rollback that was interrupted."
         require_no_rival(change)
-        now, checkout, state = situation(change), change.checkout, change.state
+        checkout, state = change.checkout, change.state
+        now = situation(change)
+        if state.wave and state.wave.head != checkout.head:  # What has been committed since stays.
+            change.journal.append(*rebased(now, state.wave))
+            recover(change)
+        standing = [wave for wave in state.waves if not _reset_away(change, wave)]
         if keep is None:
-            keep = state.waves[-1]["wave"] - (not state.wave) if state.waves else 0
-        waves = [wave for wave in state.waves if wave["wave"] > keep]
+            keep = standing[-1]["wave"] - (not state.wave) if standing else 0
+        waves = [wave for wave in standing if wave["wave"] > keep]
         if not waves and not state.wave:
             raise SkillgenError(f"no wave after Wave {keep} has been committed; see {change.command('status')}")
         changes = checkout.raw_diff(checkout.head, _reversed(change, waves))
+        contents = {path: each.new for path, each in changes.items()}
+        tasks = list(dict.fromkeys(id for wave in waves for id in _present_ids(change, wave)))
         work = [path for paths in attribute(now, state.wave)[0].values() for path in paths] if state.wave else []
         dirty = (uncommitted(now, changes).keys() - work) | uncommitted(now, changes, state.wave).keys() & work
         if dirty := dirty & changes.keys():
             raise SkillgenError(f"you have uncommitted work in {some(sorted(dirty))}; commit or stash it first")
-        if ignored := [path for path in checkout.untracked(list(changes)) if path not in work]:
-            raise SkillgenError(f"the rollback would overwrite {some(ignored)}; move that away first")
+        displaced = checkout.raw_diff(checkout.tree, checkout.with_contents(checkout.tree, contents)).keys() - changes
+        if others := sorted({*checkout.untracked(list(changes)), *displaced}.difference(work)):
+            raise SkillgenError(f"the rollback would overwrite {some(others)}; move that away first")
 
-        lines = []
-        if state.wave:
-            saved = move(change, work, state.wave.tree, "abandoned", [event("closed")])
-            lines.append(
-                "Abandoned the open wave." + (f" To get its changes back: {restore_command(saved)}" if saved else "")
-            )
+        lines = list(_abandon(change, state.wave, work)) if state.wave else []
         if waves:
-            tasks = list(dict.fromkeys(id for wave in waves for id in wave["tasks"]))
-            draft = Draft(change_folder(now), untick=sorted(now.plan.reopened_with(tasks)))
+            draft = Draft(change_folder(now), untick=sorted(change.plan.reopened_with(tasks)))
             what = f"roll back Wave {', '.join(str(wave['wave']) for wave in waves)} ({some(tasks, 64)})"
-            committed = event("committed", what="rollback", wave=keep, tasks=tasks)
-            rewrite(change, {path: each.new for path, each in changes.items()}, draft, what, committed)
+            covers = [name for wave in state.waves if wave["wave"] > keep for name in wave["covers"]]
+            committed = event("committed", what="rollback", wave=keep, tasks=tasks, covers=covers)
+            rewrite(change, contents, draft, what, committed)
             lines.append(f"Rolled back and reopened {some(tasks)}.")
     return "\n".join([*lines, f"To go on: {change.again()}"])
+
+
+def _reset_away(change: Change, wave: Event) -> bool:
+    """Whether the user has already taken a wave off this branch, so that none of its ticks stands."""
+    ticked = set(change.plan.ticked)
+    stands = (id for id in wave["tasks"] if change.state.task(id).commit is wave and id in ticked)
+    return not any(stands) and not change.checkout.commit_of(wave["id"])
+
+
+def _abandon(change: Change, wave: Wave, work: list[str]) -> Iterator[str]:
+    """A tick made during the wave goes with it, unless it came with a commit and is another task's."""
+    checkout, plan = change.checkout, change.plan
+    ticks = set(plan.ticked) - set(wave.ticked)
+    if change.plan_path not in checkout.raw_diff(wave.tree, checkout.tree):
+        ticks &= plan.reopened_with([id for unit in wave.units.values() for id in unit.tasks])
+    events = [event("closed"), *([edit_plan(untick=sorted(ticks))] if ticks else [])]
+    saved = move(change, work, wave.tree, "abandoned", events)
+    recover(change)
+    yield "Abandoned the open wave." + (f" To get its changes back: {restore_command(saved)}" if saved else "")
+    if ticks:
+        yield f"Unticked {some(sorted(ticks))}, which no check had passed."
+
+
+def _present_ids(change: Change, wave: Event) -> Iterator[str]:
+    """A wave's tasks in today's plan, where they may have been renumbered or reworded."""
+    path = f"{change.checkout.commit_of(wave['id'])}:{change.git.in_repository(change.plan_path)}"
+    source = change.git.raw("cat-file", "blob", path, check=False)
+    now = change.plan
+    then = parse_plan(source, depth=change.project.depth) if source else now
+    titled = {task.title: task.id for task in now.tasks.values()}
+    for id in wave["tasks"]:
+        title = then.by_id[id].title if id in then.by_id else None
+        kept = id in now.by_id and now.by_id[id].title == title
+        if not kept and title in titled:
+            yield titled[title]
+        elif id in now.by_id:
+            yield id
+        else:
+            raise SkillgenError(f"{id} of Wave {wave['wave']} is no longer in the plan; put its line back first")
 
 
 def _reversed(change: Change, waves: list[Event]) -> str:
@@ -55,7 +101,7 @@ def _reversed(change: Change, waves: list[Event]) -> str:
     git, checkout = change.git, change.checkout
     index = checkout.index_of(checkout.head)
     for wave in reversed(waves):
-        found = git("rev-list", "-1", f"--grep={TRAILER}: {wave['id']}", "HEAD")
+        found = checkout.commit_of(wave["id"])
         if not found or git("cat-file", "commit", found).count(TRAILER) > 1:
             raise SkillgenError(f"Wave {wave['wave']} has no commit of its own on this branch; revert it by hand")
         files = set(wave["files"])

@@ -13,12 +13,12 @@ from skillgen.errors import SkillgenError
 from skillgen.files import write_atomic
 from skillgen.plan.edit import set_boxes
 from skillgen.plan.paths import owns
+from skillgen.run import moves
 from skillgen.run.change import Change
+from skillgen.run.checkout import TRAILER
 from skillgen.run.core.state import Event, event
 from skillgen.run.journal import stamp
 from skillgen.run.shell import run_command, tail
-
-TRAILER = "Skillgen-Event"
 
 
 @dataclass(frozen=True)
@@ -60,11 +60,27 @@ def pre_commit(change: Change, draft: Draft, log: Path) -> tuple[int, bool]:
     change.git.require_version()
     write_atomic(change.root / (draft.record_path or change.record_path), change.journal.record())
     index, tree = stage(change, draft)
+    checkout = change.checkout
+    shown = {*draft.paths, draft.record_path or change.record_path}
+    dirty = checkout.raw_diff(checkout.head, checkout.tree)
+    if hidden := {path: each.old for path, each in dirty.items() if path not in shown}:
+        moves.keep_snapshot(change)
+        change.journal.append(event("began", what="hook", tree=checkout.tree, hidden=hidden))
     result = run_hook(change, "pre-commit", index, log)
-    staged = change.checkout.raw_diff(tree, change.git("write-tree", index=index))
+    if hidden:
+        finish_hook(change, change.state.intents["hook"])
+    staged = checkout.raw_diff(tree, change.git("write-tree", index=index))
     if added := [path for path in staged if path not in draft.paths and not owns(change.own, path)]:
         change.journal.append(event("refused", paths=added))
     return result
+
+
+def finish_hook(change: Change, intent: Event) -> None:
+    """A hook that stashes and resets does not see the edits that were hidden from it, so they are put back here."""
+    change.checkout.forget()
+    changes = change.checkout.raw_diff(intent["tree"], change.checkout.tree)
+    reset = [path for path, each in changes.items() if intent["hidden"].get(path) == each.new]
+    moves.move(change, reset, intent["tree"], "", [event("ended", what="hook")])
 
 
 def commit(change: Change, draft: Draft, message: str, committed: Event, *, checked: bool = False) -> None:
@@ -133,6 +149,6 @@ def finish_commit(change: Change, intent: Event) -> None:
     write_atomic(change.root / record, change.journal.record(committed))
     git.reset({*draft.paths, record, change.plan_path})
     ended = [event("ended", what=what) for what in ("commit", "rewrite")]
-    if committed["what"] == "wave":
+    if committed["what"] in ("wave", "withdrawal"):
         ended.append(event("closed"))
     change.journal.append(committed, *ended)

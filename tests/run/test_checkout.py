@@ -250,3 +250,13 @@ def test_a_hook_that_edits_the_documents_after_each_commit_cannot_make_commits_f
 def test_a_subject_that_starts_with_a_hash_is_not_taken_for_a_comment(repo):
     Crew(repo, independent(1), "commits: {wave: '#12 {tasks}'}").finish()
     assert repo.subjects() == ["#12 T1"]
+
+
+@pytest.mark.parametrize("ending", ["true", "false"])
+def test_edits_that_a_hook_resets_are_put_back(repo, ending):
+    crew = Crew(repo, independent(1))
+    crew.finish()
+    repo.write({"README.md": "mine", "draft.txt": "mine", f"{CHANGE}/design.md": "More"})
+    repo.hook("pre-commit", f"git show HEAD:README.md > README.md; git clean -fq; {ending}")
+    crew.go()
+    assert (repo.read("README.md"), repo.read("draft.txt")) == ("mine", "mine")

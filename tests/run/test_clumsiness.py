@@ -132,3 +132,76 @@ def test_the_verifier_sees_the_work_after_a_squash_and_with_uncommitted_edits(re
     crew.finish()
     diff = crew.repo.sh(crew.briefs(role="verifier")[0].partition("whole change: `")[2].partition("`")[0]).out
     assert "t1.txt" in diff and "+ok, edited" in diff and "tasks.md" not in diff
+
+
+@pytest.mark.parametrize("fields", ["", "  - files: pkg/core.py\n"])
+def test_a_cache_left_by_a_failed_attempt_does_not_hide_the_next(repo, fields):
+    crew = Crew(repo, LIST + fields, files={".gitignore": "__pycache__/\n"})
+    first = crew.writes({"pkg/core.py": "1", "pkg/__pycache__/core.pyc": ""}, "blocked")
+    crew.workers["1.1"] = crew.in_turn(first, crew.writes({"pkg/core.py": "22"}))
+    crew.finish()
+    assert "pkg/core.py" in repo.committed()
+
+
+@pytest.mark.parametrize(("outcome", "tracked"), [("done", ""), ("blocked", ".env")])
+def test_a_worker_may_stop_tracking_a_file_and_it_stays_on_disk(repo, outcome, tracked):
+    crew = Crew(repo, LIST, "caps: {attempts: 1}", {".env": "old"})
+    crew.workers["1.1"] = shell(crew, "echo .env > .gitignore; git rm -q --cached .env; printf key > .env", outcome)
+    crew.go()
+    assert repo.git("ls-tree", "--name-only", "HEAD", ".env") == tracked and repo.read(".env") == "key"
+
+
+def test_a_named_file_that_looks_like_a_cache_is_not_left_out_unasked(repo):
+    file = "fixtures/node_modules/index.js"
+    crew = Crew(repo, graph_plan(independent(1), T1=[f"files: t1.txt, {file}"]))
+    crew.workers["T1"] = crew.writes({"t1.txt": "ok", file: ""})
+    assert file in crew.go()["question"]["text"]
+    repo.git("add", "-f", file)
+    crew.finish()
+    assert file in repo.committed()
+
+
+@pytest.mark.parametrize("count", [1, 4])
+def test_failed_work_that_a_worker_committed_is_taken_back_by_a_commit(repo, count):
+    crew = Crew(repo, independent(count), "caps: {attempts: 1}")
+    crew.workers["T1"] = shell(crew, "echo bad > t1.txt && git add t1.txt && git commit -qm work")
+    crew.answer(crew.go(), "agent", "moved")
+    crew.finish(ending="halted")
+    assert not repo.git("ls-tree", "HEAD", "t1.txt") and not repo.dirt()
+
+
+def test_a_group_is_not_ticked_unchecked_when_its_other_task_is_dropped(repo):
+    crew = Crew(repo, "- [ ] 1. Group\n  - verify: `false`\n  - [ ] 1.1 [P] a\n  - [ ] 1.2 b\n")
+    crew.do(crew.next())
+    repo.edit(PLAN, "  - [ ] 1.2 b\n", "")
+    crew.answer(crew.next(), "keep")
+    crew.finish(ending="halted")
+    assert not crew.ticked()
+
+
+def test_the_users_word_for_a_task_does_not_tick_another_that_took_its_id(repo):
+    crew = Crew(repo, LIST)
+    crew.workers["1.1"] = crew.says("needs-user")
+    question = crew.go()
+    repo.write({PLAN: "- [ ] 1.1 New\n- [ ] 1.2 Anything\n"})
+    crew.answer(question, "done")
+    assert crew.next()["action"] == "dispatch" and not crew.ticked()
+
+
+def test_a_wave_that_the_user_uncommits_is_not_ticked_by_the_next(repo):
+    crew = Crew(repo, independent(1))
+    crew.finish()
+    repo.sh("git reset -q HEAD~")
+    crew.answer(crew.go(), "include", "edits")
+    crew.finish()
+    assert "t1.txt" in repo.committed() and not repo.dirt()
+
+
+def test_the_plan_can_be_put_back_after_a_note_reopened_a_task(repo):
+    crew = Crew(repo, independent(2))
+    crew.do(crew.next())
+    crew.do(crew.next())
+    repo.ok("note", "demo", "Again", "--task", "T1")
+    repo.write({PLAN: repo.read(PLAN) + "\nA worker's remark.\n"})
+    crew.answer(crew.next(), "undo", "plan")
+    assert crew.next()["jobs"][0]["tasks"] == ["T1"] and crew.ticked() == ["T2"]

@@ -118,3 +118,16 @@ def test_a_report_stands_once_made(repo):
     crew.report(job)
     assert "stands" in repo.refused("report", "demo", "j1", "--outcome", "lost", "--summary", "s")
     crew.finish()
+
+
+def test_a_file_that_the_user_called_theirs_cannot_be_claimed(repo):
+    crew = Crew(repo, independent(1))
+    crew.do(crew.next())
+    repo.ok("note", "demo", "Again", "--task", "T1")
+    [job] = crew.next()["jobs"]
+    crew.honest(job)
+    repo.write({"README.md": "mine"})
+    crew.answer(crew.next(), "leave", "stray")
+    repo.ok("note", "demo", "Once more", "--task", "T1")
+    [job] = crew.next()["jobs"]
+    assert "README.md holds the user's" in repo.refused("claim", "demo", job["id"], "README.md")

@@ -2,7 +2,7 @@ import re
 
 import pytest
 from crew import DIAMOND, Crew, graph_plan, independent
-from scratch import CHANGE
+from scratch import CHANGE, PLAN
 
 
 def test_later_waves_are_reversed_by_a_new_commit_and_can_be_redone(repo):
@@ -59,6 +59,67 @@ def test_an_open_wave_is_set_aside_at_no_cost(repo, arguments, ticked):
     repo.write({"t1.txt": "ok, half", "t2.txt": "half"})
     said = repo.ok("rollback", "demo", *arguments)
     assert not repo.dirt() and crew.ticked() == ticked
-    assert repo.git("show", re.search(r"refs/\S+(?= \|)", said)[0] + ":t2.txt") == "half"
+    assert repo.git("show", re.search(r"refs/\S+(?= --)", said)[0] + ":t2.txt") == "half"
     assert "is over" in repo.refused("report", "demo", job["id"], "--outcome", "done", "--summary", "s")
     crew.finish()
+
+
+def test_a_tick_made_during_an_abandoned_wave_goes_with_it(repo):
+    crew = Crew(repo, independent(1))
+    crew.next()
+    repo.edit(PLAN, "[ ] T1", "[x] T1")
+    assert "Unticked T1" in repo.ok("rollback", "demo")
+    assert not crew.ticked()
+
+
+def test_abandoning_a_stale_wave_keeps_what_was_committed_since(repo):
+    Crew(repo, "- [ ] 1.1 Anything\n").next()
+    repo.commit({"README.md": "hotfix", "new.txt": ""})
+    repo.write({"half.txt": ""})
+    repo.ok("rollback", "demo")
+    assert not repo.dirt() and repo.read("README.md") == "hotfix"
+
+
+@pytest.mark.parametrize("plan", ["- [x] T1: Reworded\n", "- [ ] T1: New\n- [x] T2: Write part T1\n"])
+def test_a_task_is_reopened_after_it_was_reworded_or_renumbered(repo, plan):
+    crew = Crew(repo, independent(1))
+    crew.finish()
+    repo.commit({PLAN: plan})
+    repo.ok("rollback", "demo")
+    assert not crew.ticked() and not repo.has("t1.txt")
+
+
+def test_a_task_that_cannot_be_found_again_is_not_left_ticked_without_its_work(repo):
+    Crew(repo, independent(1)).finish()
+    repo.commit({PLAN: "- [x] Something else\n"})
+    assert "T1" in repo.refused("rollback", "demo") and repo.has("t1.txt")
+
+
+def test_a_wave_that_the_user_reset_away_is_passed_over(repo):
+    crew = Crew(repo, independent(2))
+    crew.finish()
+    repo.sh("git reset -q --hard HEAD~")
+    crew.finish()
+    repo.ok("rollback", "demo", "--to", "0")
+    assert not crew.ticked() and not repo.has("t1.txt") and not repo.has("t2.txt")
+
+
+def test_a_file_of_the_users_where_a_folder_comes_back_is_not_deleted(repo):
+    crew = Crew(repo, graph_plan(independent(1), T1=["files: config/"]), files={"config/a.ini": ""})
+    crew.workers["T1"] = lambda job: (repo.sh("rm -r config"), crew.report(job))
+    crew.finish()
+    repo.write({"config": "mine"})
+    assert "overwrite config" in repo.refused("rollback", "demo") and repo.read("config") == "mine"
+
+
+def test_debt_that_a_wave_covered_is_open_again(repo):
+    crew = Crew(repo, independent(2))
+    crew.workers["T1"] = lambda job: (repo.write({"t1.txt": "ok"}), crew.report(job, "done", "--finding", "P2: slow"))
+    crew.do(crew.next())
+    [debt] = repo.json("debt")["debt"]
+    repo.write({PLAN: repo.read(PLAN) + f"  - covers: {debt['id']}\n"})
+    crew.answer(crew.next(), "keep")
+    crew.finish()
+    assert repo.json("debt")["debt"] == []
+    repo.ok("rollback", "demo")
+    assert repo.json("debt")["debt"] == [debt]

@@ -1,6 +1,7 @@
 """Debt: findings that did not block, kept until they are closed, waived or covered by a committed task."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 
 from skillgen.files import digest
@@ -18,15 +19,16 @@ def named_in(covers: Iterable[str]) -> set[str]:
 
 def still_open(events: Iterable[Event]) -> dict[str, Event]:
     debts: dict[str, Event] = {}
-    paid = set()
+    paid: Counter[str] = Counter()
     for each in events:
         if each["type"] == "owed":
             debts[each["debt"]] = each
         elif each["type"] == "paid":
-            paid.add(each["debt"])
+            paid[each["debt"]] += 1
         elif each["type"] == "committed":
-            paid |= named_in(each.get("covers", ()))
-    return {id: debt for id, debt in debts.items() if id not in paid}
+            covered = [id for name in each.get("covers", ()) for id in named_in([name])]
+            (paid.subtract if each["what"] == "rollback" else paid.update)(covered)
+    return {id: debt for id, debt in debts.items() if paid[id] <= 0}
 
 
 def listing(events: Iterable[Event], helper: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from itertools import accumulate
 
 from skillgen.plan.paths import owns, with_lock_files
-from skillgen.run.core.state import Unit, Wave
+from skillgen.run.core.state import Event, Unit, Wave, event
 from skillgen.run.core.steps import Difference, Situation, Workplace
 
 
@@ -84,6 +84,24 @@ def named_by(now: Situation, files: list[str], paths: Iterable[str]) -> list[str
 def to_commit(now: Situation, unit: Unit, changed: list[str]) -> list[str]:
     """A unit's work, with all else in its files that the checks saw and HEAD lacks."""
     return sorted({*changed, *named_by(now, unit.files, uncommitted(now, unit.files))})
+
+
+def rebased(now: Situation, wave: Wave) -> list[Event]:
+    """Make the user's commits part of the wave's snapshot, except where they have uncommitted edits on top."""
+    checkout = now.checkout
+    dirty = checkout.diff(wave.head, wave.tree).keys() & checkout.diff(checkout.head, checkout.tree).keys()
+    theirs = {path: each.new for path, each in checkout.diff(wave.head, checkout.head).items() if path not in dirty}
+    tree = checkout.with_contents(wave.tree, theirs)
+    staged = [path for path in wave.staged if path in checkout.staged]
+    values = {"head": checkout.head, "branch": checkout.branch, "base": checkout.head, "tree": tree, "staged": staged}
+    return [event("rebased", wave=values), event("began", what="keep", tree=tree)]
+
+
+def withdrawn(now: Situation, wave: Wave) -> list[str]:
+    """What an agent committed, and has since been taken off the disk."""
+    checkout = now.checkout
+    paths = checkout.diff(wave.base, wave.head).keys() & checkout.diff(checkout.head, checkout.tree).keys()
+    return sorted(paths - checkout.diff(wave.base, checkout.tree).keys())
 
 
 def change_folder(now: Situation) -> list[str]:

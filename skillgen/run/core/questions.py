@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from skillgen.plan.waves import compute_waves
 from skillgen.run.core.checks import describe
-from skillgen.run.core.progress import upgrade_hint
+from skillgen.run.core.ownership import rebased
+from skillgen.run.core.progress import terms, upgrade_hint
 from skillgen.run.core.state import Event, Unit, Wave, edit_plan, event
 from skillgen.run.core.steps import STOP, Ask, Option, Situation, some
 
@@ -97,17 +98,11 @@ def nested(wave: Wave, folders: Sequence[str]) -> Ask:
 def moved(now: Situation, wave: Wave) -> Ask:
     checkout = now.checkout
     here = {"head": checkout.head, "branch": checkout.branch}
-    # The user's commit becomes part of the snapshot, except where they have uncommitted edits on top of it.
-    dirty = checkout.diff(wave.head, wave.tree).keys() & checkout.diff(checkout.head, checkout.tree).keys()
-    theirs = {path: each.new for path, each in checkout.diff(wave.head, checkout.head).items() if path not in dirty}
-    tree = checkout.with_contents(wave.tree, theirs)
-    staged = [path for path in wave.staged if path in checkout.staged]
-    mine = event("rebased", wave={**here, "base": checkout.head, "tree": tree, "staged": staged})
     return Ask(
         "moved",
         f"HEAD moved during the wave, from {wave.branch} {wave.head[:8]} to {checkout.branch} {checkout.head[:8]}.",
         [
-            Option("mine", "I did that: go on from here", [mine, event("began", what="keep", tree=tree)]),
+            Option("mine", "I did that: go on from here", rebased(now, wave)),
             Option("agent", "An agent did: check its changes as the wave's work", [event("rebased", wave=here)]),
             STOP,
         ],
@@ -174,7 +169,7 @@ def needs_user(now: Situation, id: str, report: Event) -> Ask:
             Option(
                 "done",
                 "I have done it: tick it, unverified",
-                [edit_plan(tick=tick), resolved],
+                [edit_plan(tick=tick, terms={id: terms(now.plan, id)}), resolved],
             ),
             Option("retry", "A worker can do it now", [resolved]),
             STOP,

@@ -62,6 +62,9 @@ class Checkout(Protocol):
     def with_contents(self, tree: str, contents: Mapping[str, str]) -> str:
         """The tree that differs from `tree` by these files."""
 
+    def holds(self, event: str, record: str) -> bool:
+        """Whether the commit that this event stands for is in HEAD, itself or squashed."""
+
     def base(self, commit: str, path: str) -> str:
         """`commit` if it is still in the history, or else the commit before the one that added `path`."""
 

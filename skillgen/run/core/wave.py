@@ -7,9 +7,9 @@ from skillgen.plan.paths import is_file, owns
 from skillgen.rules import Tier
 from skillgen.run.core import blame, questions, reviews
 from skillgen.run.core.checks import judge
-from skillgen.run.core.ownership import attribute, change_folder, on_disk, to_commit, uncommitted, unincluded
+from skillgen.run.core.ownership import attribute, change_folder, on_disk, to_commit, uncommitted, unincluded, withdrawn
 from skillgen.run.core.progress import terms
-from skillgen.run.core.state import Unit, Wave, event
+from skillgen.run.core.state import Unit, Wave, edit_plan, event
 from skillgen.run.core.steps import HOOK, Append, Commit, Move, Run, Situation, Step, some
 
 _MOST_REWRITES = 3
@@ -34,12 +34,16 @@ def settle(now: Situation, wave: Wave, tier: Tier) -> Step:
     if not units:
         if not wave.number:  # A tester may leave new files about, but no judge should change ours.
             strays = [path for path in strays if now.checkout.diff(wave.tree, now.checkout.tree)[path].old]
-        return questions.strays(wave, strays, []) if strays else Append([event("closed")])
+        return questions.strays(wave, strays, []) if strays else _close_empty(now, wave)
 
     tasks = [id for unit in units for id in unit.tasks if id not in unit.parked]
-    tick = list(now.plan.ticked_with(tasks))
-    verify = wave.verify_for(tasks)
-    commands = [command for _, command in verify]
+    rests_on, verify = now.plan.ticked_with(tasks), wave.verify_for(tasks)
+    tick, commands = list(rests_on), [command for _, command in verify]
+    for box, ids in rests_on.items():
+        if now.plan.by_id[box].verify not in (None, *commands):
+            unit = next(unit for unit in units if ids[0] in unit.tasks)
+            reason = f"the plan was edited, so that it now has to pass the command of {box}"
+            return blame.set_aside(now, wave, unit, work[unit.id], "replanned", reason)
     due, failure = judge(now, [*commands, *wave.checks], now.state.advisory.difference(commands))
     restless = wave.rewrites > _MOST_REWRITES
     if due and not restless:
@@ -47,7 +51,7 @@ def settle(now: Situation, wave: Wave, tier: Tier) -> Step:
     # Strays are asked about after the commands, which show which of them are only their own by-products.
     if strays:
         return questions.strays(wave, strays, units)
-    files = sorted({*change_folder(now), *(path for each in paths.values() for path in each)})
+    files = sorted({*change_folder(now), *withdrawn(now, wave), *(path for each in paths.values() for path in each)})
     if not failure and not restless:
         for unit in units:
             if edits := unincluded(now, uncommitted(now, unit.files, wave), paths[unit.id]):
@@ -60,6 +64,13 @@ def settle(now: Situation, wave: Wave, tier: Tier) -> Step:
     if shelved:
         return blame.unshelve(wave, shelved[0], probe=True)
     return reviews.review(now, tier, units, paths) or _commit(now, wave, tasks, tick, files, verify)
+
+
+def _close_empty(now: Situation, wave: Wave) -> Step:
+    if paths := withdrawn(now, wave):
+        message = now.config.commits.other.replace("{what}", "take back work that did not pass")
+        return Commit(message, paths, [], event("committed", what="withdrawal"))
+    return Append([event("closed")])
 
 
 def _ignored_work(now: Situation, wave: Wave, unit: Unit, paths: list[str]) -> list[str]:
@@ -77,7 +88,9 @@ def _ignored_work(now: Situation, wave: Wave, unit: Unit, paths: list[str]) -> l
 
 def _disturbance(now: Situation, wave: Wave) -> Step | None:
     if wave.undo:
-        return Move(wave.undo, wave.tree, "undone", [event("rebased", wave={"undo": []})])
+        # The snapshot's plan still has the ticks that a note has removed since.
+        reopened = [edit_plan(untick=sorted(now.plan.by_id.keys() - wave.ticked))] if now.plan_path in wave.undo else []
+        return Move(wave.undo, wave.tree, "undone", [event("rebased", wave={"undo": []}), *reopened])
     if (now.checkout.head, now.checkout.branch) != (wave.head, wave.branch):
         return questions.moved(now, wave)
     if nested := [path for path in now.checkout.nested if wave.units and path not in wave.nested]:
