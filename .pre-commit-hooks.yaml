@@ -11,4 +11,4 @@
   entry: skillgen build --check
   language: python
   files: (^|/)((skillgen|\.pre-commit-config)\.yaml$|\.opencode/(skills|agents)/)|\.md\.j2$
-  pass_filenames: false
+  require_serial: true

@@ -1,11 +1,13 @@
 """The project's settings, with their defaults."""
 
 import json
+import re
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from skillgen import vendored
 from skillgen.errors import SkillgenError
@@ -14,6 +16,7 @@ from skillgen.rules import CATEGORIES, MAX_PARALLEL, ROLES, Tier
 
 MAX_CONFIG_BYTES = 64 * 1024
 MANIFEST_FORMAT = 1
+_NEVER = r"(?im)^[^#\n]*confirm\W+never"
 
 
 class Tiers(NamedTuple):
@@ -91,6 +94,8 @@ def make_config(settings: Mapping[str, Any], home: Path) -> Config:
 def config_source(home: Path) -> str:
     path = home / CONFIG
     if not path.exists():
+        if (misnamed := path.with_suffix(".yml")).exists():
+            raise SkillgenError(f"{shown(misnamed)}:1: this would be ignored; rename it to {CONFIG}")
         return ""
     if path.stat().st_size > MAX_CONFIG_BYTES:
         raise SkillgenError(f"{shown(path)}:1: larger than {MAX_CONFIG_BYTES // 1024} KB; shorten it")
@@ -103,14 +108,17 @@ def checksum(source: str) -> int:
 
 def read_settings(home: Path) -> dict[str, Any]:
     """The keys that the user set. Validation is slow to load, so what `build` recorded is used while it is current."""
-    source = config_source(home)
-    if not source:
+    source, own_pack = config_source(home), vendored.pack_folder()
+    if not source and not (own_pack and read_manifest(home / PACK).get("config")):
         return {}
-    manifest = read_manifest(vendored.pack_folder() or home / PACK)
-    if manifest.get("config_checksum") == checksum(source):
-        return dict(manifest["config"])
-    if vendored.pack_folder():
-        raise SkillgenError(f"{CONFIG} has changed since the pack was built; {vendored.REBUILD}")
+    for manifest in map(read_manifest, filter(None, (home / PACK, own_pack))):
+        settings = manifest.get("config", {})
+        # Only the file that people read can let commands run unseen.
+        unseen = settings.get("confirm") == "never" and not re.search(_NEVER, normalize("NFKC", source))
+        if manifest.get("config_checksum") == checksum(source) and not unseen:
+            return dict(settings)
+    if own_pack:
+        raise SkillgenError(f"{shown(home / CONFIG)} has changed since a pack was built beside it; {vendored.REBUILD}")
     from skillgen.settings import parse_settings
 
     return parse_settings(source, shown(home / CONFIG))
@@ -124,4 +132,4 @@ def read_manifest(pack: Path) -> dict[str, Any]:
         return {}
     if manifest.get("format", MANIFEST_FORMAT) != MANIFEST_FORMAT:
         raise SkillgenError(f"{shown(pack / MANIFEST)} was written by a newer skillgen; upgrade skillgen")
-    return manifest
+    return manifest if all(isinstance(manifest.get(key, {}), dict) for key in ("config", "files")) else {}

@@ -63,7 +63,8 @@ def _git(project: Project, config: Config) -> str:
 
 
 def _pack_folder(project: Project) -> Path:
-    return vendored.pack_folder() or project.home / PACK
+    built = (project.home / folder for folder in _SKILL_FOLDERS if (project.home / folder / MANIFEST).exists())
+    return vendored.pack_folder() or next(built, project.home / PACK)
 
 
 def _helper(project: Project, config: Config) -> str:
@@ -100,6 +101,12 @@ def _jsonc(path: Path) -> dict[str, Any]:
         raise SkillgenError(f"{shown(path)} is not valid JSON ({error}); correct it") from None
 
 
+def _within(value: object, *keys: str) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        return {}
+    return _within(value.get(keys[0]), *keys[1:]) if keys else value
+
+
 def _opencode_settings(project: Project) -> list[dict[str, Any]]:
     """From the weakest to the strongest."""
     folders = (_user_folder(), project.home, project.home / ".opencode")
@@ -132,9 +139,10 @@ def _pack(project: Project, config: Config) -> str:
     else:
         from skillgen.pack.build import build_pack
 
-        stale = [shown(update.path) for update in build_pack(check=True)]
+        stale = [shown(update.path) for update in build_pack(out=pack, check=True)]
     if stale:
-        raise SkillgenError(f"{stale[0]} is missing, edited or out of date; run `skillgen build`")
+        out = "" if pack.resolve() == (project.home / PACK).resolve() else f" --out {shown(pack)}"
+        raise SkillgenError(f"{stale[0]} is missing, edited or out of date; run `skillgen build{out}`")
     return "up to date"
 
 
@@ -153,12 +161,12 @@ def _names(project: Project, config: Config) -> str:
 def _models(project: Project, config: Config) -> str:
     default = next((each["model"] for each in reversed(_opencode_settings(project)) if "model" in each), "")
     files = [path for base in (project.home, Path.home()) if (path := base / ".omo/omo.jsonc").is_file()]
-    omo = [_jsonc(path).get("[opencode]", {}) for path in files if config.host == "omo"]
+    omo = [_jsonc(path) for path in files if config.host == "omo"]
 
     def family(role: str) -> str:
         argument, name = config.route(role)
         table = "categories" if argument == "category" else "agents"
-        chosen = [config.roles.get(role, {}), *(settings.get(table, {}).get(name, {}) for settings in omo)]
+        chosen = [config.roles.get(role, {}), *(_within(settings, "[opencode]", table, name) for settings in omo)]
         # Plain OpenCode gives every agent the session's model; OMO has defaults of its own.
         fallback = default or "the session's model" if config.host == "opencode" else ""
         model = str(next((each["model"] for each in chosen if "model" in each), fallback))

@@ -21,7 +21,7 @@ _SHAPES = {
 
 def parse_settings(source: str, path: str) -> dict[str, Any]:
     schema = json.loads(resource("schemas/config.json"))
-    text = _as_meant(source)
+    text = _as_meant(source, set(re.findall(r'"([\w-]+)":', json.dumps(schema))))
     lines: dict[tuple[str | int, ...], int] = {}
 
     def refuse(where: tuple[str | int, ...], problem: str) -> SkillgenError:
@@ -80,9 +80,16 @@ def _plain(key: str) -> str:
     return re.sub(r"[-_ ]", "", key.lower())
 
 
-def _as_meant(source: str) -> str:
-    # A Chinese keyboard types the colon after a key full-width, and pasted text brings non-breaking spaces.
-    text = re.sub(r"(?m)^( *+[A-Za-z_-]++) *+：", r"\1: ", re.sub("[\u00a0\u202f\u3000]", " ", source))
+def _as_meant(source: str, keys: set[str]) -> str:
+    """A Chinese keyboard types the colon after a key full-width, and pasted text brings non-breaking spaces."""
+
+    def colon(line: re.Match[str]) -> str:
+        return f"{line[1]}: " if line[1][0] != " " or _plain(line[1]) in known else line[0]
+
+    known = set(map(_plain, keys))
+    text = re.sub("[\u00a0\u202f]", " ", source)
+    text = re.sub("(\"[^\"\n]*\"|'[^'\n]*')|\u3000", lambda found: found[1] or " ", text)
+    text = re.sub(r"(?m)^( *+[A-Za-z_-]++) *+：", colon, text)
     return "\n".join(map(str.rstrip, text.split("\n")))
 
 

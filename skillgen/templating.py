@@ -33,9 +33,9 @@ class Templates:
         )
         self.environment.filters.update(fenced=_fenced, quoted=lambda text: json.dumps(text, ensure_ascii=False))
         # A template gets plain values only: a Path would give it the whole file system.
-        settings = {key: value for key, value in vars(config).items() if key != "home"}
+        self._settings = {key: value for key, value in vars(config).items() if key != "home"}
         constants = {key: value for key, value in vars(rules).items() if key.isupper()}
-        self.environment.globals.update(constants, config=settings, helper=helper, omo=config.host == "omo")
+        self.environment.globals.update(constants, config=self._settings, helper=helper, omo=config.host == "omo")
         self.overrides = _find_overrides(config)
 
     def render(self, name: str, /, **values: object) -> str:
@@ -53,11 +53,12 @@ class Templates:
             for parent in self._lineage(_bundled(file)):
                 known |= meta.find_undeclared_variables(parent)
             unknown = meta.find_undeclared_variables(tree) - known
-            for node in tree.find_all(nodes.Name):
-                if node.name in unknown:
-                    raise jinja2.TemplateSyntaxError(
-                        f"{node.name} is undefined{nearest(node.name, known)}", node.lineno
-                    )
+            wrong = [(node.name, node.lineno, known) for node in tree.find_all(nodes.Name) if node.name in unknown]
+            for key in tree.find_all(nodes.Getattr):
+                if getattr(key.node, "name", "") == "config" and key.attr not in {*self._settings, *dir(dict)}:
+                    wrong.append((key.attr, key.lineno, set(self._settings)))
+            for name, line, names in wrong:
+                raise jinja2.TemplateSyntaxError(f"{name} is undefined{nearest(name, names)}", line)
 
     @contextmanager
     def _blaming(self, file: str) -> Iterator[None]:
@@ -111,7 +112,8 @@ def _find_overrides(config: Config) -> dict[str, Path]:
     folder = config.home / config.overrides
     if not folder.is_dir():
         raise SkillgenError(f"{CONFIG}: overrides names {config.overrides}, which is no folder; create or correct it")
-    found = {path.name: path for path in sorted(folder.iterdir()) if path.suffix in (".j2", ".jinja")}
+    paths = sorted(folder.iterdir())
+    found = {path.name: path for path in paths if path.suffix in (".j2", ".jinja") or f"{path.name}.j2" in TEMPLATES}
     for name, path in found.items():
         if name not in TEMPLATES:
             hint = nearest(name, TEMPLATES)

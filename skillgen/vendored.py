@@ -1,9 +1,10 @@
 """Where the vendored helper lives, and how skills and briefs call it."""
 
 import re
+import shlex
 from pathlib import Path
 
-from skillgen.project import find_project
+from skillgen.project import PACK, find_project
 
 REBUILD = "run `skillgen build` with the installed skillgen (distribution opsx-skillgen), and commit the result"
 ARCHIVE = "scripts/skillgen.pyz"
@@ -24,7 +25,10 @@ def command_for(archive: Path) -> str:
     """A shell command for the helper at `archive` that works from any clone and any subfolder."""
     project = find_project(archive.parent)
     base = project.top or find_project().home
-    inside = archive.relative_to(base) if archive.is_relative_to(base) else Path(*archive.parts[-5:])
+    if archive.is_relative_to(base):
+        inside = archive.relative_to(base)
+    elif (inside := Path(*archive.parts[-5:])).parts[:2] != Path(PACK).parts:  # Else it is for another project.
+        return f"python3 {shlex.quote(archive.as_posix())}"
     return 'python3 "$(git rev-parse --show-toplevel)/{}"'.format(re.sub(r'(["$`\\])', r"\\\1", inside.as_posix()))
 
 

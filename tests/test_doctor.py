@@ -23,6 +23,7 @@ def test_a_sound_project_passes_and_a_missing_openspec_only_warns(repo, examine)
         ({"opencode.jsonc": "{}"}, "host", "fail", "set `host: opencode`"),
         ({"opencode.jsonc": "{"}, "host", "fail", "not valid JSON"),
         ({"skillgen.yaml": "language: French"}, "pack", "fail", "run `skillgen build`"),
+        ({".omo/omo.jsonc": '{"[opencode]": {"categories": []}}'}, "models", "ok", "OMO's defaults"),
         ({".claude/skills/skillgen-apply/SKILL.md": ""}, "names", "fail", "remove one"),
         ({"skillgen.yaml": "host: opencode"}, "models", "warn", "under `roles`"),
         (
@@ -39,3 +40,8 @@ def test_each_failure_comes_with_its_fix(repo, examine, files, check, level, fix
     repo.write(files)
     found, message = examine()[check]
     assert found == level and fix in message
+
+
+def test_a_pack_in_another_folder_that_opencode_reads_is_found(repo, examine):
+    (repo.path / ".opencode").rename(repo.path / ".claude")
+    assert examine()["pack"] == ("ok", "up to date")

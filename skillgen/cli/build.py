@@ -10,7 +10,7 @@ from skillgen.config import Config, load_config
 from skillgen.detect import detect_checks
 from skillgen.errors import SkillgenError
 from skillgen.files import write_atomic
-from skillgen.project import CONFIG, find_project, shown
+from skillgen.project import CONFIG, find_project, shown, uses_skillgen
 
 if TYPE_CHECKING:
     from skillgen.pack.build import Update
@@ -34,18 +34,30 @@ def init_command(as_json: bool) -> None:
 
 
 @click.command("build")
+@click.argument("paths", metavar="[PATH...]", nargs=-1, type=click.Path(exists=True, path_type=Path))
 @click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help="Default: .opencode/skills in the project.")
 @click.option("--check", is_flag=True, help="Write nothing; fail with a diff if the pack is out of date.")
 @click.option("--vendor/--no-vendor", default=None, help="Put the helper in the pack. Later builds remember.")
 @click.option("--force", is_flag=True, help="Replace files that were written or edited by hand.")
 @json_option
-def build_command(out: Path | None, check: bool, vendor: bool | None, force: bool, as_json: bool) -> None:
-    """Render the five skills."""
+def build_command(
+    paths: tuple[Path, ...], out: Path | None, check: bool, vendor: bool | None, force: bool, as_json: bool
+) -> None:
+    """Render the five skills, for this project or for each that holds a PATH."""
     if vendored.pack_folder():
         raise SkillgenError(f"the vendored helper cannot build; {vendored.REBUILD}")
     from skillgen.pack.build import build_pack
 
-    updates = build_pack(out=out, vendor=vendor, force=force, check=check)
+    homes = [find_project(path if path.is_dir() else path.parent).home for path in paths]
+    if paths and not out:  # A hook may pass a file from a folder that does not use skillgen.
+        homes = [home for home, path in zip(homes, paths, strict=True) if path.is_dir() or uses_skillgen(home)]
+    else:
+        homes = [Path()]
+    updates = [
+        each
+        for home in dict.fromkeys(homes)
+        for each in build_pack(home, out=out, vendor=vendor, force=force, check=check)
+    ]
     drift = check and bool(updates)
     data = {"ok": not drift, "files": [shown(update.path) for update in updates]}
     if drift:

@@ -1,6 +1,7 @@
 """Writing the pack: all of it or none, and never over a person's edits."""
 
 import json
+import os
 import re
 from contextlib import suppress
 from dataclasses import dataclass
@@ -43,7 +44,7 @@ def build_pack(
     `vendor` defaults to what the last build did. With `check`, nothing is written.
     """
     home = find_project(Path(folder)).home
-    pack = (home / PACK if out is None else Path(out)).resolve()
+    pack = home / PACK if out is None else Path(os.path.abspath(out))  # If it is a link, agents/ is beside the link.
     manifest = read_manifest(pack)
     recorded = {name: mark for name, mark in manifest.get("files", {}).items() if _OURS.fullmatch(name)}
     if vendor is None:
@@ -75,7 +76,7 @@ def _make(home: Path, pack: Path, vendor: bool, recorded: dict[str, str], force:
     settings = parse_settings(source, shown(home / CONFIG))
     config = make_config(settings, home)
     archive = f"{config.prefix}-apply/{vendored.ARCHIVE}"
-    helper = vendored.command_for(pack / archive) if vendor else "skillgen"
+    helper = vendored.command_for(pack.resolve() / archive) if vendor else "skillgen"
     files = {name: text.encode() for name, text in render_pack(config, helper=helper).items()}
     if vendor:
         from skillgen.pack.zipapp import make_zipapp

@@ -17,6 +17,8 @@ _KEYWORDS = re.compile(r"\b(?:ultrawork|ulw|hyperplan|hpp|team[\s_-]?mode)\b", r
 def render_pack(config: Config | None = None, *, helper: str = "skillgen") -> dict[str, str]:
     """Each file's text by its path under the pack folder. `helper` is the command that the skills call."""
     config = config or Config()
+    if config.host not in ("omo", "opencode"):
+        raise SkillgenError(f"no host is named {config.host}; use omo or opencode")
     templates = Templates(config, helper)
     files = {}
     for skill in SKILLS:
@@ -38,10 +40,9 @@ def _problem(text: str, name: str, dispatches: bool) -> str | None:
     def line(match: re.Match[str]) -> int:
         return text.count("\n", 0, match.start()) + 1
 
-    head = yaml.safe_load(text.split("\n---\n")[0])
     if len(name) > 64 or not re.fullmatch(r"(?!openspec-|opsx-)[a-z0-9]+(?:-[a-z0-9]+)*", name):
         return "2: a name is up to 64 lowercase letters, digits and hyphens, and not OpenSpec's; change the prefix"
-    if not 1 <= len(head["description"]) <= 1024:
+    if not 1 <= len(yaml.safe_load(text.split("\n---\n")[0])["description"]) <= 1024:
         return "3: a description holds 1 to 1,024 characters; change it"
     if match := _EXPANDED.search(text):
         return f"{line(match)}: a slash command would expand or run {match[0]}; reword it"

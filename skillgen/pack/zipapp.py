@@ -17,6 +17,8 @@ _LIBRARIES = {
     "markupsafe": "markupsafe",
     "mdurl": "mdurl",
 }
+# Without these, the zip stays under the 500 KB at which pre-commit's sample config refuses a new file.
+_UNUSED = ("click/testing.py", "jinja2/ext.py", "jinja2/nativetypes.py", "markdown_it/cli/", "markdown_it/tree.py")
 
 
 def make_zipapp(present: bytes | None) -> bytes:
@@ -38,10 +40,10 @@ def make_zipapp(present: bytes | None) -> bytes:
         members |= _files(Path(spec.origin).parent, "*.py", module) | _licences(name)
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        for name, content in sorted(members.items()):
+        for name, content in sorted(each for each in members.items() if not each[0].startswith(_UNUSED)):
             entry = zipfile.ZipInfo(name)
             entry.create_system, entry.external_attr = 3, 0o100644 << 16
-            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+            archive.writestr(entry, content, zipfile.ZIP_DEFLATED, compresslevel=9)
     return buffer.getvalue()
 
 

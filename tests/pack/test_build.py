@@ -6,7 +6,7 @@ import json
 import pytest
 from scratch import ROOT, Repo
 
-from skillgen import Config, build_pack, load_config
+from skillgen import Config, SkillgenError, build_pack, load_config, render_pack
 
 APPLY = ".opencode/skills/skillgen-apply/SKILL.md"
 
@@ -140,6 +140,8 @@ def test_a_mistake_in_the_config_is_named_and_nothing_is_written(repo, text, mes
             "{% block extra %}\n{{ jbo }}{% endblock %}",
             "worker.md.j2:2: jbo is undefined (did you mean job?)",
         ),
+        ("worker.md.j2", "{% block extra %}{{ config.langauge }}{% endblock %}", "did you mean language?"),
+        ("apply.md", "", "did you mean apply.md.j2?"),
         ("worker.md.j2", b"\xff", "worker.md.j2:1: not UTF-8 text; save the file as UTF-8"),
     ],
 )
@@ -153,6 +155,47 @@ def test_config_values_stay_text(repo):
     repo.write({"skillgen.yaml": "language: '{{ 7 * 7 }}'\nchecks: [true, 010, no]"})
     repo.ok("build")
     assert "in {{ 7 * 7 }}." in repo.read(APPLY) and load_config(repo.path).checks == ["true", "010", "no"]
+
+
+def test_full_width_signs_in_a_value_stay(repo):
+    repo.write(
+        {"skillgen.yaml": "checks：\n\u3000- \"grep 'a\u3000b'\"\nrules:\n  - |\n    API：保持\ncaps:\n  rounds：1"}
+    )
+    config = load_config(repo.path)
+    assert (config.checks, config.rules, config.caps.rounds) == (["grep 'a\u3000b'"], ["API：保持"], 1)
+
+
+def test_a_misnamed_config_is_not_ignored(repo):
+    repo.write({"skillgen.yml": "host: opencode"})
+    assert "rename it to skillgen.yaml" in repo.refused("build")
+
+
+def test_the_manifest_alone_cannot_switch_the_start_question_off(repo):
+    repo.write({"skillgen.yaml": "confirm: start  # Not confirm: never"})
+    repo.ok("build")
+    repo.edit(".opencode/skills/.skillgen-pack.json", '"start"', '"never"')
+    assert load_config(repo.path).confirm == "start"
+
+
+def test_paths_choose_the_projects_to_check(repo):
+    repo.write({"svc/skillgen.yaml": ""})
+    repo.ok("build", "svc")
+    repo.ok("build", "--check", "README.md", "svc/skillgen.yaml")
+    repo.write({"svc/skillgen.yaml": "language: French"})
+    assert "svc/.opencode" in repo.refused("build", "--check", "README.md", "svc/skillgen.yaml")
+
+
+def test_agents_go_beside_a_linked_skills_folder(repo):
+    repo.write({"skillgen.yaml": "roles: {verifier: {model: a/b}}"})
+    repo.sh("mkdir -p .claude/skills .opencode && ln -s ../.claude/skills .opencode/skills")
+    repo.ok("build")
+    assert repo.has(".opencode/agents/skillgen-verifier.md")
+
+
+@pytest.mark.parametrize("values", [{"prefix": "a: b"}, {"host": "OMO"}])
+def test_the_library_refuses_a_config_that_it_cannot_render(values):
+    with pytest.raises(SkillgenError):
+        render_pack(Config(**values))
 
 
 CLEAN = "host: opencode\nmax_parallel: 2\nchecks:\n  - make test\n"

@@ -60,11 +60,20 @@ def test_a_config_changed_since_vendoring_says_to_rebuild(clone):
     clone.write({"skillgen.yaml": "max_parallel: 1"})
     assert "run `skillgen build`" in clone.refused("waves", "demo")
     assert "cannot build" in clone.refused("build")
+    clone.git("rm", "-qf", "skillgen.yaml")
+    assert "run `skillgen build`" in clone.refused("waves", "demo")
+
+
+def test_a_helper_outside_the_checkout_is_called_where_it_is(repo, tmp_path):
+    repo.ok("build", "--vendor", "--out", str(tmp_path / "my skills"))
+    skill = (tmp_path / "my skills/skillgen-apply/SKILL.md").read_text()
+    [helper] = re.findall(r"`(python3 .*) next CHANGE`", skill)
+    assert "0 active changes" in repo.sh(f"{helper} status").out
 
 
 def test_the_helper_is_small_and_carries_its_licences(repo):
     repo.ok("build", "--vendor")
-    assert (repo.path / ARCHIVE).stat().st_size < 600_000
+    assert (repo.path / ARCHIVE).stat().st_size <= 500 * 1024
     names = zipfile.ZipFile(repo.path / ARCHIVE).namelist()
     assert {name.split("/")[1] for name in names if name.startswith("licences/")} == {
         *("click", "jinja2", "markdown-it-py", "markupsafe", "mdurl", "opsx-skillgen")
@@ -93,9 +102,10 @@ def test_a_newer_skillgen_replaces_the_helper_but_other_library_versions_are_no_
     assert (repo.path / ARCHIVE).read_bytes() == current
 
 
-def test_a_manifest_damaged_by_a_merge_is_named_and_the_pack_stays_vendored(repo):
+@pytest.mark.parametrize("damage", ["<<<<<<< HEAD", '{"files": null}'])
+def test_a_damaged_manifest_is_named_and_the_pack_stays_vendored(repo, damage):
     repo.ok("build", "--vendor")
-    repo.write({MANIFEST: "<<<<<<< HEAD", "skillgen.yaml": "language: French"})
+    repo.write({MANIFEST: damage, "skillgen.yaml": "language: French"})
     assert "damaged" in repo.refused("build")
     repo.ok("build", "--force")
     assert json.loads(repo.read(MANIFEST))["vendored"]
