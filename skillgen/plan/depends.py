@@ -14,7 +14,7 @@ from skillgen.rules import MAX_EDGES
 _UNIT = r"phase|wave|section|stage|step|group|阶段"
 _NUMBERED = re.compile(rf"\W*+(?:(?P<unit>{_UNIT})\s*+|(?:task|任务)\s*+)?(?P<id>{ID})(?![a-z\d])", re.I)
 _NONE = re.compile(r"(?:none|nothing|n/a|[无無没]有?(?:依[赖賴])?|なし)(?!\w)|no(?: [^,;]*)?$|[-—–]?\s*$", re.I)
-_JOINER = re.compile(r"[,;/+&→]|->|\band\b|[和与及]", re.I)
+_JOINER = re.compile(r"[,;/+&→·]|->|\band\b|[和与及]", re.I)
 _REFERENCE = (  # Compiled on first use: a native plan never needs it.
     rf"(?i)\s*+(?:(?:requires|needs|after|on|tasks?|任务|(?P<unit>{_UNIT})s?)(?![a-z])\s*+)*+(?P<hash>#)?(?P<id>{ID})(?:\.x)?"
     rf"(?:\s*+(?:[-–—~]|\.{{2,3}}|to|through|至|到)\s*+(?:tasks?\s*+)?(?P<last>{ID}))?(?![a-z\d])"
@@ -22,7 +22,9 @@ _REFERENCE = (  # Compiled on first use: a native plan never needs it.
 _AFTERWORD = re.compile(r"\s[-—–]\s(?![a-zA-Z]{0,12}[-.]?\d)")
 # The rest of a list that names the tasks beside this one, or those that wait for it.
 _ASIDE = re.compile(
-    r"(?:(?P<beside>[,;][^,;\d]*?(?:parallel|并行))|(?:^|[,;])\s*+(?:(?:un)?blocks|enables|before)\b)[^;]*+", re.I
+    r"(?:(?P<beside>[,;]\s*+(?:(?:can |run |be |done |in ){0,4}parallel (?:with|to)|可以?[与和][^;并]{1,80}并行))"
+    r"|(?:^|[,;])\s*+(?:(?:un)?blocks|enables|before)\b)[^;]*+",
+    re.I,
 )
 BLOCK_START = re.compile(r"\s*<!--\s*deps\s*:", re.I)
 _ENTRY = re.compile(rf"[\s,;-]*+[\"'`]?(?P<id>{ID})[\"'`]?\s*+:\s*+(?P<value>\[[^\]]*+\]|.*)[\s,;]*+", re.I)

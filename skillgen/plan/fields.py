@@ -7,22 +7,22 @@ from typing import NamedTuple
 
 from skillgen.plan.outline import Item, Outline
 
-ID = r"(?:[a-z]{1,12}[-._]|[a-z]{1,4})?\d{1,9}(?:[a-z]?[.-][a-z]{0,4}\d{1,9}){0,12}[a-z]?"
+ID = r"(?:[a-z]{1,12}[-._]|[a-z]{1,4})?\d{1,9}(?:[a-z]?(?:\.|-(?!task)[a-z]{0,4})\d{1,9}){0,12}[a-z]?"
 NATIVE_CLAUSE = re.compile(r"\(depends:([^()]{0,4000})\)", re.I)
 CRITICAL = re.compile(r"\[critical\]", re.I)
 _PARALLEL = re.compile(r"(?<!not )(?:\[p\]|\(p\))", re.I)
 _HEAD = re.compile(
     r"(?:\\?\*(?=\s))?(?:\s|\[p\]|\(p\)|\[us\d+\]|[^\w\x00-\x7f])*+"  # Marks and emoji before the id.
-    r"(?P<open>[*_`~\[]{0,4})(?P<word>(?:task|任务)\s*+)?"
-    rf"(?P<id>{ID})(?P<close>[*_`~\].:),]{{0,5}})(?:\s+|$|(?<=[:,\]*`])|(?=[^\x00-\x7f]))",
+    r"(?P<open>[*_`\[]{0,3})(?P<word>(?:task|任务)\s*+)?"
+    rf"(?P<id>{ID})(?P<close>[*_`\].:),]{{0,5}})(?:\s+|$|(?<=[:,\]*`])|(?=[^\x00-\x7f]))",
     re.I,
 )
 _SPAN = re.compile(r"(?<!`)(`{1,8})(?!`)(.+?)(?<!`)\1(?!`)")
-_BULLET = r"[\s>→]*+(?:(?:[-*+]|\d{1,9}[.)])\s++)?[*_]{0,3}"
-_EMPHASISED = re.compile(r"([\s>]*+(?:[-*+]\s++)?+)([*_]{1,3}+)([^*_:]++:(?![*_]+\s).*)\2")  # _Files: a.py_
+_BULLET = r"[\s>→]*+(?:(?:[-*+]|\d{1,9}[.)])\s++)?(?P<marks>[*_]{1,3})?"
+_EMPHASISED = re.compile(r"([\s>]*+(?:[-*+]\s++)?+)([*_]{1,3}+)([^*_:]++:(?!\2).*)\2")  # _Files: a.py_
 _FIELD = re.compile(
     rf"{_BULLET}(?:(?P<files>files?|文件)|(?P<verify>verify|验证)|(?P<covers>covers)|(?P<category>category))"
-    r"[*_]{0,3}\s*+:(?:[*_]{1,3}(?=\s|$|`))?\s*+",
+    r"(?::(?P=marks)|[*_]{0,3}\s*+:(?:[*_]{1,3}(?=\s|$|`))?)\s*+",
     re.I,
 )
 _DEPENDS = re.compile(
@@ -34,7 +34,7 @@ _DEPENDS = re.compile(
 _MAY_DEPEND = re.compile("dep|blocked|依")  # Most lines have no label, and this sees that much sooner.
 _CLAUSE_START = re.compile(r"(?:[(\[]|[.;,|·—–→>]|[\s-]-|\s(?=[*_]))\s*[*_]{0,3}\Z")
 _LINE_START = re.compile(_BULLET)
-_VALUE_EDGE = re.compile(r"[()\[\]|·]|(?<!\.)\.(?:\s|$)|-->|[Rr]equirements?[*_]{0,3}:")
+_VALUE_EDGE = re.compile(r"[()\[\]|]|(?<!\.)\.(?:\s|$)|-->|[Rr]equirements?[*_]{0,3}:")
 _UNFINISHED = (",", " and", " on", " on:", " by", " after", " through", "和")
 _STRUCK = re.compile(r"[\s*_]*+~~")
 _SUB_BULLET = re.compile(r"[\s>]*+(?:[-*+]|\d{1,9}[.)])\s++")
@@ -124,13 +124,17 @@ def _entries(outline: Outline, item: Item) -> Iterator[_Entry]:
         if row in outline.hidden or not folded:
             wrapped = False
             continue
-        if pieces and (not wrapped or _SUB_BULLET.match(folded) or _FIELD.match(folded)):
+        if pieces and (not wrapped or _SUB_BULLET.match(folded) or _FIELD.match(folded) or _opens_clause(folded)):
             yield _joined(pieces)
             pieces = []
         masked = mask_code(folded)
         pieces.append(_Entry(row, outline.lines[row][: len(folded)], folded, masked))
         wrapped = masked.endswith(_UNFINISHED) or masked.rfind("(") > masked.rfind(")")
     yield _joined(pieces)
+
+
+def _opens_clause(line: str) -> bool:
+    return bool(_DEPENDS.match(line.lstrip(" \t>→*_")))
 
 
 def _joined(pieces: list[_Entry]) -> _Entry:

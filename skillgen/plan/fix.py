@@ -120,5 +120,8 @@ def _marks(reading: Reading, plan: Plan, lines: list[str], cap: int) -> list[str
 def _free_column(reading: Reading, node: Node) -> int:
     """Where words can be added to a task's line: at its end, unless that is the middle of a wrapped sentence."""
     row, folded = node.item.row, reading.outline.folded
-    wraps = row + 1 in node.item.rows and re.match(r"\s*+(?![-+] |[*_>]|\d+[.)] ).", folded[row + 1])
-    return node.fields.column if wraps else len(folded[row].rstrip())
+    prose = row + 1 in node.item.rows and row + 1 not in reading.outline.hidden
+    wraps = prose and re.match(r"\s*+(?![-+] |[*_>]|\d+[.)] |\w+:).", folded[row + 1])
+    return (
+        node.fields.column if wraps and folded[row].startswith(" ", node.fields.column) else len(folded[row].rstrip())
+    )

@@ -13,9 +13,10 @@ from skillgen.plan.tree import Node
 
 Graph = dict[str, list[str]]
 WAVE = re.compile(r"[^a-z]*?wave\s*(\d{1,9})(?![\d.]\d)", re.I)
-_IN_TURN = re.compile(r"sequential|serial\b|串行", re.I)
+_IN_TURN = re.compile(r"(?:sequential|serial)(?:ly)?\s*+(?:[),\]]|$)|串行", re.I)
 _HINT = re.compile(
-    r"(?:\b(?:after|requires?|needs?|prerequisites?|depends)\b|依[赖賴]|前置)((?:(?!parallel|并行)[^();\n]){0,100})"
+    r"(?:\b(?:after|requires?|needs?|prerequisites?|depends)\b|依[赖賴]|前置)"
+    r"((?:(?!parallel|none|[无無]|并行)[^();\n]){0,100})"
 )
 
 
@@ -64,12 +65,15 @@ def imply_order(graph: Graph, tasks: list[Node], outline: Outline) -> dict[str, 
     section, shared = -1, False
     stages: list[dict[str, str]] = []  # The ids of each, by their folded form.
     runs: dict[str, object] = {}
+    inserted: dict[str, int] = {}  # Whatever waits for T010 may mean T010.1 too; this is the stage of that.
     for task in tasks:
         wave = waves[task.item.heading]
         row = wave.row if wave else headings[task.item.heading - 1].row if task.item.heading else -1
         together = (wave or task.fields.parallel or task.states) and not any(box.vague for box in task.lineage)
-        if row > section or not (together and shared) or _hints_at(task, stages[-1], outline):
+        waits = any(inserted.get(id) == len(stages) for id in task.depends if id != task.follows)
+        if row > section or not (together and shared) or waits or _hints_at(task, stages[-1], outline):
             stages.append({})
+        inserted[task.follows] = len(stages)
         stages[-1][task.id.casefold()] = task.id
         section, shared = max(section, row), bool(together)  # A task that waits for a later section runs as part of it.
         runs[task.id] = not together and (section, task.parent and task.lineage[-1])

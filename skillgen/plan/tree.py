@@ -23,6 +23,7 @@ class Node:
     depends: dict[str, str] = field(default_factory=dict)  # Each graph node that it waits for, as it was named.
     states: bool = False  # Whether it says, in full, what it depends on.
     vague: bool = False
+    follows: str = ""  # The task that it was inserted after.
 
     @property
     def lineage(self) -> list["Node"]:
@@ -50,7 +51,9 @@ def read_tree(outline: Outline) -> list[Node]:
                 fields.id, fields.title = "", f"{fields.id} {fields.title}"
             if not fields.id:
                 node.kind = "check"
-        elif "." in fields.id and not _INSERTED.fullmatch(fields.id):
+        elif _INSERTED.fullmatch(fields.id):
+            node.follows = fields.id.partition(".")[0]
+        elif "." in fields.id:
             node.parent = latest.get(fields.id.rpartition(".")[0].casefold())
         if fields.id:
             latest[fields.id.casefold()] = node
@@ -62,10 +65,10 @@ def read_tree(outline: Outline) -> list[Node]:
 
 def _is_subtask(fields: Fields, parent: str, shapes: set[str]) -> bool:
     """Whether a nested box starts with a task's id, unlike "AC1: works", "UTF-8 is kept" and "30 tests pass"."""
-    if shape(fields.id) in shapes:
+    if re.search(r"(?i)\d-[a-z]", fields.id) or (fields.id.startswith("0.") and re.search("[1-9]", parent)):
+        return False  # "T1-AC1", "0.5 s at most"
+    if shape(fields.id) in shapes or re.match(r"(?i)\d+[a-z]?\.\d", fields.id):
         return True
-    if decimal := re.match(r"(?i)(\d+)[a-z]?\.\d", fields.id):  # Under T1, 1.5 is a task and 0.5 is a number.
-        return not shape(parent) or decimal[1] in re.findall(r"[1-9]\d*", parent)
     return bool(re.match(rf"(?i){re.escape(parent)}\D", fields.id)) if parent else fields.sure_id
 
 

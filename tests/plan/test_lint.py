@@ -45,7 +45,7 @@ CASES = [
     ("W001", 3, "OpenSpec counts", "- [ ] T1 a\n```\n- [ ] T2 b\n```\n"),
     ("W002", 1, "everything", "- [ ] T1 a (depends: everything)\n"),
     ("W003", 2, "write [ ]", "- [ ] T1 a\n- [WIP] T2 b\n"),
-    ("W004", 2, "T2 is struck out", "- [x] ~~T1 a~~\n- [ ] ~~T2 b~~ dropped\n"),
+    ("W004", 2, "is struck out", "- [x] ~~T1 a~~\n- [ ] ~~T2 b~~ dropped\n"),
     ("W011", 1, "open box", "- [x] T1 a\n  - [ ] migrate\n"),
     ("W010", 3, "Wave 1", f"<!-- deps: T1: [] -->\n## Wave 2\n- [ ] T1 a\n{FIELDS}"),
     ("W011", 2, "T1, which is open", "- [ ] T1 a\n- [x] T2 b (depends: T1)\n"),

@@ -58,7 +58,9 @@ def test_an_open_task(line, id, title):
         (" (depends on T1,\n  T2)", "T1 T2"),
         (". Depends on T2.", "T2"),
         (". Depends on\n  T1 and\n  T3.", "T1 T3"),
+        (" sign on\n  Blocked by: T1", "T1"),
         ("（依赖T1）", "T1"),
+        ("\n  - Dependencies: T1 · T2", "T1 T2"),
         (" (depends on T1; can run in parallel with T2, T3)", "T1"),
         ("\n  - _Depends: T1_ · _Requirements: 2.1, 2.2_", "T1"),
         ("\n  → depends: T1", "T1"),
@@ -92,6 +94,7 @@ def test_a_dependency(words, depends):
         "#412",
         "Blocks T018",
         "T1; blocks T1, T3",
+        "T1; not parallel with T3",
         "3 new packages",
         "无线模块 T3",
         "T1 for types plus T3",
@@ -113,6 +116,7 @@ def test_a_dependency_that_names_no_task_makes_a_task_that_says_nothing(value):
         ("文件：文档/手 册.md、Makefile", ["文档/手 册.md", "Makefile"]),
         ("_Files: a.py, b.py_", ["a.py", "b.py"]),
         ("**Files:** src/**", ["src/**"]),
+        ("**文件：**src/a_**", ["src/a_**"]),
         ("x\n  * Files: src/*", ["src/*"]),
         ("files: `a.py::load`, b.py#L1-L9", ["a.py", "b.py"]),
         ("files: a.py b.py", ["a.py", "b.py"]),
@@ -179,6 +183,12 @@ def test_a_group_is_known_by_its_id_without_indentation():
 
 def test_an_inserted_id_or_a_number_makes_no_task_a_group():
     assert waves("- [ ] T010 a\n- [x] T010.1 b\n- [ ] T011 c\n  - [x] 0.5 s at most\n") == [["T010"], ["T011"]]
+    assert waves("- [ ] 1.1 a\n  - [x] ~~1.1.1 b~~\n- [ ] T2 c\n  - [ ] T2-AC1 d\n") == [["1.1"], ["T2"]]
+
+
+def test_a_dependency_on_a_task_also_waits_for_what_was_inserted_after_it():
+    text = "- [ ] T010 a\n- [ ] T010.1 (depends: T010)\n- [ ] T010.2 (depends: T010)\n- [ ] T011 (depends: T010)\n"
+    assert waves(text) == [["T010"], ["T010.1", "T010.2"], ["T011"]]
 
 
 @pytest.mark.parametrize(
@@ -199,6 +209,7 @@ def test_compound_ids_and_their_ranges(ids, clause):
         ("b (not [P]: same file)", False),
         ("b (depends on Phase 1)", False),
         ("[P] b (after T0, in parallel with T1)", True),
+        ("b（依赖：无，可与 T1 并行）", True),
         ("[P] b, like T1\n  - _Requirements: T1_", True),
     ],
 )
