@@ -16,7 +16,6 @@ from skillgen.rules import CATEGORIES, MAX_PARALLEL, ROLES, Tier
 
 MAX_CONFIG_BYTES = 64 * 1024
 MANIFEST_FORMAT = 1
-_NEVER = r"(?im)^[^#\n]*confirm\W+never"
 
 
 class Tiers(NamedTuple):
@@ -114,7 +113,7 @@ def read_settings(home: Path) -> dict[str, Any]:
     for manifest in map(read_manifest, filter(None, (home / PACK, own_pack))):
         settings = manifest.get("config", {})
         # Only the file that people read can let commands run unseen.
-        unseen = settings.get("confirm") == "never" and not re.search(_NEVER, normalize("NFKC", source))
+        unseen = settings.get("confirm") == "never" and not _says_never(source)
         if manifest.get("config_checksum") == checksum(source) and not unseen:
             return dict(settings)
     if own_pack:
@@ -122,6 +121,10 @@ def read_settings(home: Path) -> dict[str, Any]:
     from skillgen.settings import parse_settings
 
     return parse_settings(source, shown(home / CONFIG))
+
+
+def _says_never(source: str) -> bool:
+    return bool(re.search(r"(?i)confirm\W++never", re.sub(r"(?<!\S)#.*", "", normalize("NFKC", source))))
 
 
 def read_manifest(pack: Path) -> dict[str, Any]:

@@ -36,13 +36,9 @@ def find_project(start: Path | None = None) -> Project:
     if top:
         folders = folders[: folders.index(top) + 1]
     root = next((folder for folder in folders if _is_openspec(folder / "openspec")), None)
-    home = next((each for each in folders if uses_skillgen(each)), None)
+    home = next((each for each in folders if (each / CONFIG).exists() or (each / PACK / MANIFEST).exists()), None)
     default = root or home or top or folders[0]
     return Project(default, home or default, top)
-
-
-def uses_skillgen(folder: Path) -> bool:
-    return (folder / CONFIG).exists() or (folder / PACK / MANIFEST).exists()
 
 
 def _is_openspec(folder: Path) -> bool:

@@ -84,7 +84,7 @@ def _as_meant(source: str, keys: set[str]) -> str:
     """A Chinese keyboard types the colon after a key full-width, and pasted text brings non-breaking spaces."""
 
     def colon(line: re.Match[str]) -> str:
-        return f"{line[1]}: " if line[1][0] != " " or _plain(line[1]) in known else line[0]
+        return f"{line[1]}: " if line[1][0] != " " or nearest(_plain(line[1]), known) else line[0]
 
     known = set(map(_plain, keys))
     text = re.sub("[\u00a0\u202f]", " ", source)

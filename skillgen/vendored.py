@@ -4,7 +4,7 @@ import re
 import shlex
 from pathlib import Path
 
-from skillgen.project import PACK, find_project
+from skillgen.project import find_project
 
 REBUILD = "run `skillgen build` with the installed skillgen (distribution opsx-skillgen), and commit the result"
 ARCHIVE = "scripts/skillgen.pyz"
@@ -27,7 +27,7 @@ def command_for(archive: Path) -> str:
     base = project.top or find_project().home
     if archive.is_relative_to(base):
         inside = archive.relative_to(base)
-    elif (inside := Path(*archive.parts[-5:])).parts[:2] != Path(PACK).parts:  # Else it is for another project.
+    elif not re.match(r"\.\w+/skills/", (inside := Path(*archive.parts[-5:])).as_posix()):  # Else, another project's.
         return f"python3 {shlex.quote(archive.as_posix())}"
     return 'python3 "$(git rev-parse --show-toplevel)/{}"'.format(re.sub(r'(["$`\\])', r"\\\1", inside.as_posix()))
 

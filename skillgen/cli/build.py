@@ -10,7 +10,7 @@ from skillgen.config import Config, load_config
 from skillgen.detect import detect_checks
 from skillgen.errors import SkillgenError
 from skillgen.files import write_atomic
-from skillgen.project import CONFIG, find_project, shown, uses_skillgen
+from skillgen.project import CONFIG, PACK, find_project, shown
 
 if TYPE_CHECKING:
     from skillgen.pack.build import Update
@@ -48,16 +48,8 @@ def build_command(
         raise SkillgenError(f"the vendored helper cannot build; {vendored.REBUILD}")
     from skillgen.pack.build import build_pack
 
-    homes = [find_project(path if path.is_dir() else path.parent).home for path in paths]
-    if paths and not out:  # A hook may pass a file from a folder that does not use skillgen.
-        homes = [home for home, path in zip(homes, paths, strict=True) if path.is_dir() or uses_skillgen(home)]
-    else:
-        homes = [Path()]
-    updates = [
-        each
-        for home in dict.fromkeys(homes)
-        for each in build_pack(home, out=out, vendor=vendor, force=force, check=check)
-    ]
+    homes = _homes(paths, out, check)
+    updates = [each for home in homes for each in build_pack(home, out=out, vendor=vendor, force=force, check=check)]
     drift = check and bool(updates)
     data = {"ok": not drift, "files": [shown(update.path) for update in updates]}
     if drift:
@@ -68,8 +60,21 @@ def build_command(
         finish(as_json, data, lines, f"drift in {count(len(updates), 'file')}", code=1)
     lines = [f"{'removed' if update.new is None else 'wrote'} {shown(update.path)}" for update in updates]
     if updates:
-        lines.append(f"Next: start OpenCode and run /{load_config().prefix}-explore, -brainstorm or -propose")
+        lines.append(f"Next: start OpenCode and run /{load_config(homes[0]).prefix}-explore, -brainstorm or -propose")
     finish(as_json, data, lines, "ok" if updates else "up to date")
+
+
+def _homes(paths: tuple[Path, ...], out: Path | None, check: bool) -> list[Path]:
+    """A hook passes any file, so `--check` skips those of a folder that has no pack and is not meant to."""
+    here, homes = find_project().home, {}
+    for path in paths or [Path()]:
+        home = find_project(path if path.is_dir() else path.parent).home
+        meant = home == here and (out or (home / CONFIG).exists())
+        if not check or path.is_dir() or meant or any((home / PACK).glob("*-apply")):
+            homes[home] = True
+    if out and len(homes) > 1:
+        raise SkillgenError("--out takes the pack of one project; name only that one")
+    return list(homes)
 
 
 def _diff(update: "Update") -> Iterator[str]:

@@ -180,7 +180,9 @@ def test_the_manifest_alone_cannot_switch_the_start_question_off(repo):
 def test_paths_choose_the_projects_to_check(repo):
     repo.write({"svc/skillgen.yaml": ""})
     repo.ok("build", "svc")
-    repo.ok("build", "--check", "README.md", "svc/skillgen.yaml")
+    repo.write({"example/skillgen.yaml": "prefix: mine"})
+    repo.ok("build", "--check", "README.md", "svc/skillgen.yaml", "example/skillgen.yaml")
+    assert "out/mine-apply" in repo.ok("build", "example", "--out", "out")
     repo.write({"svc/skillgen.yaml": "language: French"})
     assert "svc/.opencode" in repo.refused("build", "--check", "README.md", "svc/skillgen.yaml")
 
