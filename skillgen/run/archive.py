@@ -88,6 +88,8 @@ def _unfinished(change: Change, now: Situation) -> Iterator[str]:
     if now.plan.open:
         yield f"tasks are open: {some([task.id for task in now.plan.open])}; run {change.again()}"
         return
+    if undone := now.reset_away():
+        yield f"the commit of {some(undone)} was undone; run {change.again()}"
     if checks := [str(box.line) for box in now.plan.boxes if box.kind == "check" and not box.done]:
         yield f"checks are open under finished tasks, on line {some(checks)} of {now.plan_path}"
     for role, standing in standings(now)[1].items():

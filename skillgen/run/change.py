@@ -76,11 +76,11 @@ class Change:
 
     def _archived_elsewhere(self) -> bool:
         for path in self.project.changes.glob(f"archive/*-{self.slug}/{RECORD}") if self.in_openspec else ():
+            archived = {each["id"]: each.get("what") for each in read_record(path)}
             ours = {each["id"] for each in self.state.shared}
-            events = read_record(path)
-            unseen = [each for each in events if each["id"] not in ours]
-            if len(unseen) < len(events) and any(each.get("what") == "archive" for each in unseen):
-                return not self.state.intents  # Or it is our own archive, cut short.
+            if ours & archived.keys() and "archive" in map(archived.get, archived.keys() - ours):
+                brought_back = any(each["id"] in archived for each in read_record(self.record_file))
+                return not brought_back and not self.state.intents  # An intent is our own archive, cut short.
         return False
 
     @property
@@ -111,6 +111,12 @@ class Change:
                 error.args = (f"{error}\nIt was sound when the wave began. To get that version back: {command}",)
             raise
         return self._parsed[1]
+
+    def plan_at(self, commit: str) -> "Plan | None":
+        from skillgen.plan.reader import read
+
+        source = self.git.raw("cat-file", "blob", f"{commit}:{self.git.in_repository(self.plan_path)}", check=False)
+        return read(source, self.project.depth).plan
 
     def require_folder(self) -> None:
         if not self.folder.is_dir():

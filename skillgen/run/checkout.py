@@ -173,10 +173,6 @@ class GitCheckout:
     def commit_of(self, event: str) -> str:
         return self.git("rev-list", "-1", f"--grep={TRAILER}: {event}", "HEAD")
 
-    def holds(self, event: str, record: str) -> bool:
-        kept = self.git("cat-file", "blob", f"HEAD:{self.git.in_repository(record)}", check=False)
-        return event in kept or bool(self.commit_of(event))
-
     def put(self, index: Path, contents: Mapping[str, str]) -> None:
         """Set entries of a private index; an empty content removes one."""
         absent = "0 " + "0" * len(self.head)

@@ -100,6 +100,9 @@ def _notices(change: Change) -> Iterator[str]:
                     yield f"Leave it to the helper. If the user wants its changes, to get them back: {command}"
             case "began" if "/undone-" in each.get("saved", ""):
                 yield f"Undone; to get those changes back: {restore_command(each['saved'])}"
+            case "ended" if "saved" in each:
+                command = restore_command(each["saved"])
+                yield f"Edits to {some(each['paths'])} are gone since a hook was cut short. To get them back: {command}"
             case "uncommitted":
                 yield f"The commit of {some(each['tasks'])} was undone, so that is open again."
             case "refused":

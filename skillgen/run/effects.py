@@ -1,6 +1,7 @@
 """Carrying out what the core decides. Each effect journals its intent first, so that a kill can be recovered from."""
 
 from collections.abc import Iterable, Mapping
+from posixpath import splitext
 
 from skillgen.errors import SkillgenError
 from skillgen.files import digest, write_atomic
@@ -47,7 +48,7 @@ def recover(change: Change) -> None:
     if "move" in intents:
         moves.finish_move(change, intents["move"])
     if "hook" in intents:
-        transaction.finish_hook(change, intents["hook"])
+        transaction.finish_hook(change, intents["hook"], at_once=False)
     if "commit" in intents:
         transaction.finish_commit(change, intents["commit"])
     if rewrite := intents.get("rewrite"):  # A rollback or an archive that reached no commit.
@@ -142,17 +143,29 @@ def _account_for_run(
     events = [event("ended", what="run")]
     if changes.pop(change.plan_path, None) and hook:  # A formatter; a box that it ticked is still asked about.
         events.append(event("rebased", wave={"words": now.words}))
-    made = [path for path, each in changes.items() if (not each.old or path in state.made) and path not in named]
+    since = checkout.raw_diff(state.wave.tree, checkout.tree) if state.wave else {}
+    ours = state.made & {path for path, each in checkout.raw_diff(checkout.head, checkout.tree).items() if not each.old}
+    # In a folder that a unit names, a new file of the same kind as its work is built from that work.
+    kinds = {splitext(path)[1] for path, each in since.items() if each.old or path in times} - {""}
+    folders = [file for unit in units for file in unit.files]
+    new = [path for path, each in changes.items() if not each.old]
+    built = {path for path in new if splitext(path)[1] in kinds and owns(folders, path) and path not in state.made}
+    made = sorted({*new, *ours.intersection(changes)} - named - built)
     unowned = [path for path in changes if not owner(now, units, path)]
-    # A file that was there before may have been edited by the user meanwhile. That stays a stray, and is asked about.
-    known = [path for path in unowned if not state.wave or path in state.residue or (hook and owns(change.own, path))]
+    # A file that was there before may have been edited meanwhile. That stays a stray, and is asked about.
+    known = [
+        path
+        for path in unowned
+        if not state.wave
+        or (path in state.residue and (path not in times or state.residue[path] == changes[path].old))
+        or (hook and owns(change.own, path))
+    ]
     residue = {path: changes[path].new for path in (*made, *known)}
     same = changes.keys() <= {*made, *unowned}
-    if state.wave:  # A worker ran the same commands, so their output may have been there already, byte for byte.
-        since = checkout.raw_diff(state.wave.tree, checkout.tree)
-        for path, time in _times(change, times.keys() & since.keys()).items():
-            if time != times[path] and path in state.made:
-                residue[path] = since[path].new
+    # A worker ran the same commands, so their output may have been there already, byte for byte.
+    for path, time in _times(change, times.keys() & since.keys() & ours).items():
+        if time != times[path]:
+            residue[path] = since[path].new
     if residue or before != checkout.tree:
         events.append(
             event("rewrote", tree=checkout.tree, was=before, same=same and trusted, residue=residue, made=made)

@@ -66,6 +66,14 @@ def _unfiltered(change: Change) -> dict[str, str]:
     }
 
 
+def keep_difference(change: Change, name: str, tree: str, without: str) -> str:
+    """A ref whose commit holds what `tree` has and `without` lacks."""
+    ref = _ref(change, f"{name}-{tree[:7]}")
+    commit = _commit(change, tree, f"set aside: {name}", _commit(change, without, "without it"))
+    change.git.raw("update-ref", ref, commit, detach=True)
+    return ref
+
+
 def restore_command(ref: str) -> str:
     return f"git diff-tree -p --binary {shlex.quote(ref)}~ {shlex.quote(ref)} -- :/ | git -C {_TOP} apply"
 
@@ -79,9 +87,7 @@ def move(change: Change, paths: Sequence[str], tree: str, save: str, events: Seq
     if contents:
         tree = checkout.with_contents(checkout.tree, contents)
         if save:
-            ref = _ref(change, f"{save}-{checkout.tree[:7]}")
-            commit = _commit(change, checkout.tree, f"set aside: {save}", _commit(change, tree, "without it"))
-            change.git.raw("update-ref", ref, commit, detach=True)
+            ref = keep_difference(change, save, checkout.tree, tree)
         else:
             keep_snapshot(change)
     # What a worker staged goes with its files.
@@ -90,7 +96,7 @@ def move(change: Change, paths: Sequence[str], tree: str, save: str, events: Seq
     begun = (
         [event("began", what="move", source=checkout.tree, target=tree, saved=ref, unstage=unstage)] if contents else []
     )
-    change.journal.append(*begun, *({**each, "saved": ref} if each["type"] == "failed" else each for each in events))
+    change.journal.append(*begun, *({**each, "saved": ref} if "saved" in each else each for each in events))
     if contents:
         finish_move(change, change.state.intents["move"])
     return ref

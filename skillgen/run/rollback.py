@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from skillgen.errors import SkillgenError
-from skillgen.plan.reader import parse_plan
 from skillgen.run.change import Change
 from skillgen.run.checkout import TRAILER
 from skillgen.run.core.ownership import attribute, change_folder, rebased, uncommitted
 from skillgen.run.core.state import Event, Wave, edit_plan, event
 from skillgen.run.core.steps import some
-from skillgen.run.effects import recover, require_no_rival
+from skillgen.run.core.wave import withdrawal
+from skillgen.run.effects import perform, recover, require_no_rival
 from skillgen.run.git import GitError
 from skillgen.run.moves import move, restore_command
 from skillgen.run.rewrite import rewrite
@@ -21,8 +21,9 @@ def rollback(change: Change, keep: int | None) -> str:
     """Reverse the waves after wave `keep`; by default, only the open wave, or else the last one."""
     with change.lock():
         recover(change)
-        if any(each["type"] == "committed" and each["what"] == "rollback" for each in change.journal.fresh):
-            return "Finished the rollback that was interrupted."
+        finished = any(each["type"] == "committed" and each["what"] == "rollback" for each in change.journal.fresh)
+        if finished or (change.state.abandoned and keep is None):
+            return "\n".join(["Finished the rollback that was interrupted.", *_tell_abandoned(change)])
         require_no_rival(change)
         checkout, state = change.checkout, change.state
         now = situation(change)
@@ -46,7 +47,9 @@ def rollback(change: Change, keep: int | None) -> str:
         if others := sorted({*checkout.untracked(list(changes)), *displaced}.difference(work)):
             raise SkillgenError(f"the rollback would overwrite {some(others)}; move that away first")
 
-        lines = list(_abandon(change, state.wave, work)) if state.wave else []
+        lines = []
+        if state.wave:
+            _abandon(change, state.wave, work)
         if waves:
             draft = Draft(change_folder(now), untick=sorted(change.plan.reopened_with(tasks)))
             what = f"roll back Wave {', '.join(str(wave['wave']) for wave in waves)} ({some(tasks, 64)})"
@@ -54,7 +57,7 @@ def rollback(change: Change, keep: int | None) -> str:
             committed = event("committed", what="rollback", wave=keep, tasks=tasks, covers=covers)
             rewrite(change, contents, draft, what, committed)
             lines.append(f"Rolled back and reopened {some(tasks)}.")
-    return "\n".join([*lines, f"To go on: {change.again()}"])
+        return "\n".join([*_tell_abandoned(change), *lines, f"To go on: {change.again()}"])
 
 
 def _reset_away(change: Change, wave: Event) -> bool:
@@ -64,26 +67,34 @@ def _reset_away(change: Change, wave: Event) -> bool:
     return not any(stands) and not change.checkout.commit_of(wave["id"])
 
 
-def _abandon(change: Change, wave: Wave, work: list[str]) -> Iterator[str]:
-    """A tick made during the wave goes with it, unless it came with a commit and is another task's."""
+def _abandon(change: Change, wave: Wave, work: list[str]) -> None:
+    """A tick made during the wave goes with it, unless a wave's commit made it, or the user's did for another task."""
     checkout, plan = change.checkout, change.plan
-    ticks = set(plan.ticked) - set(wave.ticked)
+    passed = plan.ticked_with([id for id in plan.tasks if change.state.task(id).commit])
+    ticks = set(plan.ticked).difference(wave.ticked, passed)
     if change.plan_path not in checkout.raw_diff(wave.tree, checkout.tree):
         ticks &= plan.reopened_with([id for unit in wave.units.values() for id in unit.tasks])
-    events = [event("closed"), *([edit_plan(untick=sorted(ticks))] if ticks else [])]
-    saved = move(change, work, wave.tree, "abandoned", events)
+    events = [event("closed"), event("abandoned", saved="", ticks=sorted(ticks)), edit_plan(untick=sorted(ticks))]
+    move(change, work, wave.tree, "abandoned", events)
     recover(change)
-    yield "Abandoned the open wave." + (f" To get its changes back: {restore_command(saved)}" if saved else "")
-    if ticks:
-        yield f"Unticked {some(sorted(ticks))}, which no check had passed."
+    if step := withdrawal(situation(change), wave):
+        perform(change, step)
+
+
+def _tell_abandoned(change: Change) -> Iterator[str]:
+    """Until this is said, running the command again repeats it, and reverses no further wave."""
+    if abandoned := change.state.abandoned:
+        saved = abandoned["saved"]
+        yield "Abandoned the open wave." + (f" To get its changes back: {restore_command(saved)}" if saved else "")
+        if abandoned["ticks"]:
+            yield f"Unticked {some(abandoned['ticks'])}, which no check had passed."
+        change.journal.append(event("told"))
 
 
 def _present_ids(change: Change, wave: Event) -> Iterator[str]:
     """A wave's tasks in today's plan, where they may have been renumbered or reworded."""
-    path = f"{change.checkout.commit_of(wave['id'])}:{change.git.in_repository(change.plan_path)}"
-    source = change.git.raw("cat-file", "blob", path, check=False)
     now = change.plan
-    then = parse_plan(source, depth=change.project.depth) if source else now
+    then = change.plan_at(change.checkout.commit_of(wave["id"])) or now
     titled = {task.title: task.id for task in now.tasks.values()}
     for id in wave["tasks"]:
         title = then.by_id[id].title if id in then.by_id else None

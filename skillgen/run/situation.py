@@ -21,6 +21,17 @@ def documents_digest(change: Change, *names: str) -> str:
     )
 
 
+def _reset_away(change: Change) -> list[str]:
+    checkout = change.checkout
+    if not change.state.waves or change.plan_path not in checkout.diff(checkout.head, checkout.tree):
+        return []
+    then = change.plan_at("HEAD")
+    ticks = set(change.plan.ticked).difference(then.ticked if then else ())
+    commits = {id: commit["id"] for id in change.plan.tasks if id in ticks and (commit := change.state.task(id).commit)}
+    gone = {each for each in set(commits.values()) if not checkout.commit_of(each)}
+    return [id for id, commit in commits.items() if commit in gone]
+
+
 def situation(change: Change) -> Situation:
     plan, config = change.plan, change.config
     return Situation(
@@ -32,6 +43,7 @@ def situation(change: Change) -> Situation:
         checkout=change.checkout,
         checks=detect_checks(change.root) if config.checks is None else config.checks,
         words=digest(without_ticks(plan.source)),
+        reset_away=lambda: _reset_away(change),
         documents=lambda: documents_digest(change),
         plan_path=change.plan_path,
         record_path=change.record_path,

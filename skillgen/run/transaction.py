@@ -63,24 +63,32 @@ def pre_commit(change: Change, draft: Draft, log: Path) -> tuple[int, bool]:
     checkout = change.checkout
     shown = {*draft.paths, draft.record_path or change.record_path}
     dirty = checkout.raw_diff(checkout.head, checkout.tree)
-    if hidden := {path: each.old for path, each in dirty.items() if path not in shown}:
+    if hidden := {path: each.old for path, each in dirty.items() if each.old and path not in shown}:
         moves.keep_snapshot(change)
         change.journal.append(event("began", what="hook", tree=checkout.tree, hidden=hidden))
     result = run_hook(change, "pre-commit", index, log)
     if hidden:
-        finish_hook(change, change.state.intents["hook"])
+        finish_hook(change, change.state.intents["hook"], at_once=True)
     staged = checkout.raw_diff(tree, change.git("write-tree", index=index))
     if added := [path for path in staged if path not in draft.paths and not owns(change.own, path)]:
         change.journal.append(event("refused", paths=added))
     return result
 
 
-def finish_hook(change: Change, intent: Event) -> None:
-    """A hook that stashes and resets does not see the edits that were hidden from it, so they are put back here."""
-    change.checkout.forget()
-    changes = change.checkout.raw_diff(intent["tree"], change.checkout.tree)
-    reset = [path for path, each in changes.items() if intent["hidden"].get(path) == each.new]
-    moves.move(change, reset, intent["tree"], "", [event("ended", what="hook")])
+def finish_hook(change: Change, intent: Event, *, at_once: bool) -> None:
+    """A hook that stashes and resets does not see the edits that were hidden from it, so they are put back here.
+
+    After a kill, the user may have dropped them on purpose, so they are only offered.
+    """
+    checkout, ended = change.checkout, event("ended", what="hook")
+    checkout.forget()
+    changes = checkout.raw_diff(intent["tree"], checkout.tree)
+    edits = {path: each.old for path, each in changes.items() if intent["hidden"].get(path) == each.new}
+    if edits and not at_once:
+        saved = moves.keep_difference(change, "hook", checkout.with_contents(checkout.tree, edits), checkout.tree)
+        change.journal.append(ended | {"saved": saved, "paths": list(edits)})
+    else:
+        moves.move(change, list(edits), intent["tree"], "", [ended])
 
 
 def commit(change: Change, draft: Draft, message: str, committed: Event, *, checked: bool = False) -> None:

@@ -257,6 +257,44 @@ def test_edits_that_a_hook_resets_are_put_back(repo, ending):
     crew = Crew(repo, independent(1))
     crew.finish()
     repo.write({"README.md": "mine", "draft.txt": "mine", f"{CHANGE}/design.md": "More"})
-    repo.hook("pre-commit", f"git show HEAD:README.md > README.md; git clean -fq; {ending}")
+    repo.hook("pre-commit", f"git show HEAD:README.md > README.md; {ending}")
     crew.go()
     assert (repo.read("README.md"), repo.read("draft.txt")) == ("mine", "mine")
+
+
+def test_after_a_kill_in_a_hook_a_dropped_edit_is_offered_and_not_forced_back(repo):
+    crew = Crew(repo, independent(1))
+    repo.write({"README.md": "mine", "scratch.txt": ""})
+    crew.do(crew.next())
+    repo.hook("pre-commit", "kill -9 $(cat .git/pid)")
+    assert repo.sh("sh -c 'echo $$ > .git/pid; exec skillgen next demo'", check=False).code
+    repo.sh("rm .git/hooks/pre-commit scratch.txt && git restore README.md")
+    crew.answer(crew.go(), "leave")
+    crew.finish()
+    assert not repo.dirt()
+    repo.sh(crew.notices[0].partition("To get them back: ")[2])
+    assert repo.dirt() == [" M README.md"]
+
+
+def test_what_a_check_builds_in_a_tasks_folder_is_committed_with_it(repo):
+    plan = graph_plan(independent(1), T1=["files: src/, dist/", "verify: `cp src/* dist && touch dist/a.log`"])
+    crew = Crew(repo, plan, files={"src/a.js": "", "dist/a.js": ""})
+    crew.workers["T1"] = crew.writes({"src/b.js": "new"})
+    crew.finish()
+    assert "dist/b.js" in repo.committed() and repo.dirt() == ["?? dist/a.log"]
+
+
+def test_a_checks_output_that_the_user_committed_is_a_tasks_work_from_then_on(repo):
+    crew = Crew(repo, "- [ ] 1.1 a\n", "checks: ['cp README.md lock']")
+    crew.next()
+    repo.ok("rollback", "demo")
+    repo.commit()
+    crew.workers["1.1"] = crew.writes({"README.md": "more"})
+    crew.finish()
+    assert "lock" in repo.committed() and not repo.dirt()
+
+
+def test_a_formatter_that_touched_a_file_before_does_not_hide_an_unclaimed_edit(repo):
+    crew = Crew(repo, independent(1), """checks: ["sed -i 's/ *$//' lib.txt"]""", {"lib.txt": "old \n"})
+    crew.workers["T1"] = crew.writes({"t1.txt": "ok", "lib.txt": "new \n"})
+    assert "lib.txt" in crew.go()["question"]["text"]

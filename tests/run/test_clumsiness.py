@@ -205,3 +205,43 @@ def test_the_plan_can_be_put_back_after_a_note_reopened_a_task(repo):
     repo.write({PLAN: repo.read(PLAN) + "\nA worker's remark.\n"})
     crew.answer(crew.next(), "undo", "plan")
     assert crew.next()["jobs"][0]["tasks"] == ["T1"] and crew.ticked() == ["T2"]
+
+
+@pytest.mark.parametrize("rules", ["", ".env\n"])
+def test_a_file_that_a_task_stops_tracking_survives_the_search_for_a_culprit(repo, rules):
+    crew = Crew(repo, graph_plan(independent(4), T2=["files: .env, .gitignore"]), files={".env": "key"})
+    repo.commit({".gitignore": rules})
+    crew.workers["T1"] = crew.in_turn(crew.writes({"t1.txt": "bad"}), crew.honest)
+    crew.workers["T2"] = shell(crew, "echo .env > .gitignore; git rm -q --cached .env")
+    crew.finish()
+    assert repo.read(".env") == "key" and not repo.git("ls-files", ".env") and not repo.dirt()
+
+
+def test_a_wave_that_is_uncommitted_under_the_next_is_done_again(repo):
+    crew = Crew(repo, {"T1": [], "T2": ["T1"]})
+    crew.do(crew.next())
+    crew.do(crew.next())
+    repo.sh("git reset -q HEAD~")
+    for choice in ("mine", "leave", "include"):
+        crew.answer(crew.go(), choice)
+    crew.finish()
+    assert crew.ticked() == ["T1", "T2"] and not repo.dirt()
+
+
+def test_a_squash_that_leaves_the_record_out_unticks_nothing(repo):
+    crew = Crew(repo, independent(1))
+    crew.finish()
+    repo.sh(f"git reset -q HEAD~ && git add t1.txt {PLAN} && git commit -qm mine")
+    repo.write({PLAN: repo.read(PLAN) + "\nA remark.\n"})
+    crew.finish()
+    assert len(crew.briefs()) == 1
+
+
+def test_a_tick_and_an_included_edit_that_a_worker_committed_are_taken_back(repo):
+    crew = Crew(repo, independent(1), "caps: {attempts: 1}", {"t1.txt": "old"})
+    repo.write({"t1.txt": "mine"})
+    crew.workers["T1"] = shell(crew, f"echo bad > t1.txt && sed -i 's/- . . T1/- [x] T1/' {PLAN} && git commit -qam w")
+    for choice in ("include", "agent", "keep"):
+        crew.answer(crew.go(), choice)
+    crew.finish(ending="halted")
+    assert not crew.ticked() and repo.read("t1.txt") == "mine" and not repo.dirt()

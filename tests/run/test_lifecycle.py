@@ -284,3 +284,15 @@ def test_a_name_that_a_teammate_archived_and_used_again_starts_afresh(repo, crew
     assert "Old guidance" not in crew.briefs()[-1] and crew.waves() == ["Wave 1 (T1)"] * 2
     repo.sh("git mv openspec/changes/archive/* openspec/changes/archive/old && git commit -qm setup")
     repo.ok("archive", "demo")
+
+
+def test_a_change_that_is_brought_back_from_the_archive_can_go_on(repo, crew, openspec):
+    repo.commit(documents(1) | {"skillgen.yaml": ""})
+    crew.answer(crew.next(), "go")
+    crew.finish()
+    repo.ok("archive", "demo")
+    repo.git("checkout", "HEAD~", "--", CHANGE)
+    repo.write({PLAN: graph_plan(independent(2)).replace("[ ] T1", "[x] T1")})
+    crew.answer(crew.next(), "go")
+    crew.finish()
+    assert crew.ticked() == ["T1", "T2"]

@@ -1,8 +1,9 @@
 import re
+from unittest import mock
 
 import pytest
 from crew import DIAMOND, Crew, graph_plan, independent
-from scratch import CHANGE, PLAN
+from scratch import CHANGE, PLAN, Repo
 
 
 def test_later_waves_are_reversed_by_a_new_commit_and_can_be_redone(repo):
@@ -123,3 +124,32 @@ def test_debt_that_a_wave_covered_is_open_again(repo):
     assert repo.json("debt")["debt"] == []
     repo.ok("rollback", "demo")
     assert repo.json("debt")["debt"] == [debt]
+
+
+def test_a_wave_that_a_teammate_finished_stays_ticked(repo, tmp_path):
+    crew = Crew(repo, independent(1))
+    crew.next()
+    repo.sh(f"git clone -q . {tmp_path}/mate")
+    Crew(Repo(tmp_path / "mate")).finish()
+    repo.sh(f"git pull -q {tmp_path}/mate")
+    repo.ok("rollback", "demo")
+    assert crew.ticked() == ["T1"] and not repo.dirt()
+
+
+def test_a_workers_own_commit_goes_with_its_abandoned_wave(repo):
+    crew = Crew(repo, independent(1))
+    crew.do(crew.next())
+    repo.commit()
+    crew.answer(crew.next(), "agent")
+    repo.ok("rollback", "demo")
+    assert not repo.has("t1.txt") and not repo.dirt()
+
+
+def test_an_abandonment_that_was_cut_short_is_finished_and_reverses_no_more(repo):
+    crew = Crew(repo, independent(2))
+    crew.do(crew.next())
+    crew.do(crew.next())
+    with mock.patch("skillgen.run.moves.finish_move", side_effect=KeyboardInterrupt):
+        assert repo.run("rollback", "demo").code
+    assert "To get its changes back" in repo.ok("rollback", "demo")
+    assert crew.ticked() == ["T1"] and not repo.dirt()

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from itertools import takewhile
 
 from skillgen.plan.model import Box
 from skillgen.plan.paths import is_manifest, owns
@@ -11,9 +10,9 @@ from skillgen.run.core import blame, closing, gates, questions
 from skillgen.run.core.checks import judge
 from skillgen.run.core.ownership import named_by, uncommitted, unincluded
 from skillgen.run.core.progress import attempts, terms, tier
-from skillgen.run.core.state import Job, Unit, edit_plan, event
+from skillgen.run.core.state import Job, Unit, event
 from skillgen.run.core.steps import Append, Dispatch, Halted, Run, Situation, Step, Work, some
-from skillgen.run.core.wave import settle
+from skillgen.run.core.wave import reopen, settle
 
 
 def decide(now: Situation) -> Step:
@@ -28,9 +27,8 @@ def _between_waves(now: Situation) -> Step:
     state, plan = now.state, now.plan
     if unticked := [task.id for task in plan.open if state.task(task.id).commit]:
         return Append([event("reopened", tasks=unticked)])
-    if tasks := _reset_away(now):
-        reopened = [edit_plan(untick=sorted(plan.reopened_with(tasks))), event("reopened", tasks=tasks)]
-        return Append([*reopened, event("uncommitted", tasks=tasks)])
+    if tasks := now.reset_away():
+        return reopen(now, tasks)
     if state.rejected:
         return blame.try_hook_alone(now)
     waiting = {task.id: why for task in plan.open if (why := state.task(task.id).waiting)}
@@ -59,14 +57,6 @@ def _between_waves(now: Situation) -> Step:
             return _name_files(now, unasked)
         ready = schedule(plan, {id: each or ["."] for id, each in files.items()}, cap, set(blocked)).waves[0]
     return _open_wave(now, [_batch(now, id, files, blocked) for id in ready], files)
-
-
-def _reset_away(now: Situation) -> list[str]:
-    """Tasks whose commit the user has undone, leaving a tick that the next commit would carry without the work."""
-    if now.plan_path not in now.checkout.diff(now.checkout.head, now.checkout.tree):
-        return []
-    gone = takewhile(lambda wave: not now.checkout.holds(wave["id"], now.record_path), reversed(now.state.waves))
-    return [id for wave in gone for id in wave["tasks"] if now.state.task(id).commit is wave]
 
 
 def _files(now: Situation, task: Box) -> list[str]:

@@ -2,7 +2,7 @@
 
 from skillgen.files import digest
 from skillgen.run.core.checks import describe, judge
-from skillgen.run.core.ownership import change_folder, on_disk
+from skillgen.run.core.ownership import change_folder, on_disk, only_untracked
 from skillgen.run.core.progress import mark
 from skillgen.run.core.state import Event, Unit, Wave, event
 from skillgen.run.core.steps import HOOK, Append, Halted, Move, Run, Situation, Step
@@ -23,6 +23,7 @@ def set_aside(
         reason=reason,
         charged=now.config.caps.attempts if outcome == "dropped" else int(outcome not in _FREE),
         log=log,
+        saved="",  # The move fills it in.
     )
     return Move(paths, wave.tree, unit.job, [failed])
 
@@ -45,7 +46,12 @@ def narrow(
         return set_aside(now, wave, guilty, work[guilty.id], outcome, reason, failure["log"] if failure else "")
     suspects = {id for ids, command in verify if failure and command == failure["command"] for id in ids}
     first = next((unit for unit in units if suspects.intersection(unit.tasks)), units[0])
-    rest = {id: paths for id, paths in work.items() if id != first.id}
+    changes = now.checkout.diff(wave.tree, now.checkout.tree)
+    rest = {
+        id: [path for path in paths if not only_untracked(now, path, changes[path])]
+        for id, paths in work.items()
+        if id != first.id
+    }
     shelved = event("shelved", units=rest, tree=now.checkout.tree, probe=first.id)
     return Move([path for paths in rest.values() for path in paths], wave.tree, "", [shelved])
 

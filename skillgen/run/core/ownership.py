@@ -36,6 +36,11 @@ def _changes(now: Workplace, old: str, new: str) -> dict[str, Difference]:
     }
 
 
+def only_untracked(now: Situation, path: str, change: Difference) -> bool:
+    """A file that left git and is still on disk. No snapshot holds it, so it must never be moved."""
+    return not change.new and now.checkout.is_file(path)
+
+
 def attribute(now: Situation, wave: Wave) -> tuple[dict[str, list[str]], list[str]]:
     """What each unit has changed since the dispatch, and the changes that are nobody's."""
     units = on_disk(wave)
@@ -49,7 +54,7 @@ def attribute(now: Situation, wave: Wave) -> tuple[dict[str, list[str]], list[st
             continue
         if unit := owner(now, units, path):
             work[unit.id].append(path)
-        elif path not in wave.left:
+        elif path not in wave.left and not only_untracked(now, path, change):
             strays.append(path)
     return work, strays
 
@@ -100,8 +105,8 @@ def rebased(now: Situation, wave: Wave) -> list[Event]:
 def withdrawn(now: Situation, wave: Wave) -> list[str]:
     """What an agent committed, and has since been taken off the disk."""
     checkout = now.checkout
-    paths = checkout.diff(wave.base, wave.head).keys() & checkout.diff(checkout.head, checkout.tree).keys()
-    return sorted(paths - checkout.diff(wave.base, checkout.tree).keys())
+    paths = checkout.diff(checkout.head, checkout.tree).keys() & wave.committed
+    return sorted(paths - (checkout.diff(wave.tree, checkout.tree).keys() - {now.plan_path}))
 
 
 def change_folder(now: Situation) -> list[str]:

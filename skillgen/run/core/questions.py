@@ -97,7 +97,8 @@ def nested(wave: Wave, folders: Sequence[str]) -> Ask:
 
 def moved(now: Situation, wave: Wave) -> Ask:
     checkout = now.checkout
-    here = {"head": checkout.head, "branch": checkout.branch}
+    committed = sorted({*wave.committed, *checkout.diff(wave.head, checkout.head)})
+    here = {"head": checkout.head, "branch": checkout.branch, "committed": committed}
     return Ask(
         "moved",
         f"HEAD moved during the wave, from {wave.branch} {wave.head[:8]} to {checkout.branch} {checkout.head[:8]}.",

@@ -88,6 +88,7 @@ class Wave:
     rewrites: int = 0
     left: list[str] = field(default_factory=list)  # Changed paths that the user said to leave.
     undo: list[str] = field(default_factory=list)
+    committed: list[str] = field(default_factory=list)  # Paths that agents changed in commits of their own.
 
     def verify_for(self, tasks: Iterable[str]) -> list[tuple[list[str], str]]:
         """Those of `verify` that apply when just these tasks are in."""
@@ -143,6 +144,7 @@ class State:
         self.raw: dict[str, str] = {}  # By content and path: the blob of a file's own bytes, where git alters them.
         self.question: Event | None = None
         self.stopped = ""
+        self.abandoned: Event | None = None  # An open wave's rollback, until the user has been told of it.
         self.shown: Counter[str] = Counter()
         self.original: Event | None = None  # A plain list as it was before its upgrade.
         self.intents: dict[str, Event] = {}  # Work on the disk or in git that was begun and is not known to be over.
@@ -176,7 +178,7 @@ class State:
         if "wave" in event:
             units = {unit["id"]: Unit(**{**unit, "files": list(unit["files"])}) for unit in event["units"]}
             self.wave = Wave(**event["wave"], at=event["at"], units=units)
-        self.may_dispatch = False
+        self.may_dispatch, self.abandoned = False, None
         for values in event["jobs"]:
             job = self.jobs[values["id"]] = Job(**values, origin=event["id"])
             self.last_job += 1
@@ -295,6 +297,12 @@ class State:
         self.wave = None
         for job in self.pending("apply"):  # Only a rollback closes a wave with jobs still out.
             job.report = event
+
+    def _abandoned(self, event: Event) -> None:
+        self.abandoned = event
+
+    def _told(self, event: Event) -> None:
+        self.abandoned = None
 
     def _created(self, event: Event) -> None:
         self.created += event["paths"]

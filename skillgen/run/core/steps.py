@@ -48,6 +48,8 @@ class Checkout(Protocol):
 
     def exists(self, path: str) -> bool: ...
 
+    def is_file(self, path: str) -> bool: ...
+
     def untracked(self, patterns: Sequence[str], since: float = 0) -> Sequence[str]:
         """The files under `patterns`, written since then, that are not in the index, ignored or not."""
 
@@ -61,9 +63,6 @@ class Checkout(Protocol):
 
     def with_contents(self, tree: str, contents: Mapping[str, str]) -> str:
         """The tree that differs from `tree` by these files."""
-
-    def holds(self, event: str, record: str) -> bool:
-        """Whether the commit that this event stands for is in HEAD, itself or squashed."""
 
     def base(self, commit: str, path: str) -> str:
         """`commit` if it is still in the history, or else the commit before the one that added `path`."""
@@ -98,7 +97,8 @@ class Situation:
     record_path: str
     own: Sequence[str]  # The change folder, as patterns.
     config_path: str
-    # Only the end of a run needs these two, and each reads files.
+    # These are seldom needed, and each reads files.
+    reset_away: Callable[[], list[str]]  # Tasks still ticked on disk whose commit the user has undone.
     documents: Callable[[], str]  # Like `words`, for all the change's documents.
     unrecorded: Callable[[], bool]  # Whether the record on disk lacks some of the journal's facts.
 

@@ -18,6 +18,8 @@ _MOST_REWRITES = 3
 def settle(now: Situation, wave: Wave, tier: Tier) -> Step:
     if step := _disturbance(now, wave):
         return step
+    if not wave.committed and (undone := now.reset_away()):
+        return reopen(now, undone)
     units = on_disk(wave)
     work, strays = attribute(now, wave)
     paths = {unit.id: to_commit(now, unit, work[unit.id]) for unit in units}
@@ -34,7 +36,7 @@ def settle(now: Situation, wave: Wave, tier: Tier) -> Step:
     if not units:
         if not wave.number:  # A tester may leave new files about, but no judge should change ours.
             strays = [path for path in strays if now.checkout.diff(wave.tree, now.checkout.tree)[path].old]
-        return questions.strays(wave, strays, []) if strays else _close_empty(now, wave)
+        return questions.strays(wave, strays, []) if strays else withdrawal(now, wave) or Append([event("closed")])
 
     tasks = [id for unit in units for id in unit.tasks if id not in unit.parked]
     rests_on, verify = now.plan.ticked_with(tasks), wave.verify_for(tasks)
@@ -66,11 +68,23 @@ def settle(now: Situation, wave: Wave, tier: Tier) -> Step:
     return reviews.review(now, tier, units, paths) or _commit(now, wave, tasks, tick, files, verify)
 
 
-def _close_empty(now: Situation, wave: Wave) -> Step:
-    if paths := withdrawn(now, wave):
-        message = now.config.commits.other.replace("{what}", "take back work that did not pass")
-        return Commit(message, paths, [], event("committed", what="withdrawal"))
-    return Append([event("closed")])
+def reopen(now: Situation, tasks: list[str]) -> Append:
+    """The user undid these tasks' commit. The next would carry their ticks, and whatever was built on them."""
+    boxes = now.plan.reopened_with(tasks)
+    events = [edit_plan(untick=sorted(boxes)), event("reopened", tasks=tasks), event("uncommitted", tasks=tasks)]
+    if wave := now.state.wave:
+        events.append(event("rebased", wave={"ticked": [id for id in wave.ticked if id not in boxes]}))
+        reason = "the commit of an earlier wave was undone"
+        events += [event("dismissed", unit=id, outcome="replanned", reason=reason) for id in wave.units]
+    return Append(events)
+
+
+def withdrawal(now: Situation, wave: Wave) -> Commit | None:
+    """For a wave in which nothing passed."""
+    if not (paths := withdrawn(now, wave)):
+        return None
+    message = now.config.commits.other.replace("{what}", "take back work that did not pass")
+    return Commit(message, sorted({*paths, *change_folder(now)}), [], event("committed", what="withdrawal"))
 
 
 def _ignored_work(now: Situation, wave: Wave, unit: Unit, paths: list[str]) -> list[str]:
