@@ -13,18 +13,18 @@ from skillgen.rules import MAX_EDGES
 
 _UNIT = r"phase|wave|section|stage|step|group|阶段"
 _NUMBERED = re.compile(rf"\W*+(?:(?P<unit>{_UNIT})\s*+|(?:task|任务)\s*+)?(?P<id>{ID})(?![a-z\d])", re.I)
-_NONE = re.compile(r"(?:none|nothing|n/a|[无無没]有?(?:依[赖賴])?|なし)(?!\w)|no(?: [^,;]*)?$|[-—–]?\s*$", re.I)
-_JOINER = re.compile(r"[,;/+&→·]|->|\band\b|[和与及]", re.I)
-_REFERENCE = (  # Compiled on first use: a native plan never needs it.
+# The grammar of words is compiled on first use: a native plan never needs it.
+_NONE = r"(?i)(?:none|nothing|n/a|[无無没]有?(?:依[赖賴])?|なし)(?!\w)|no(?: [^,;]*)?$|[-—–]?\s*$"
+_JOINER = r"(?i)[,;/+&→·]|->|\band\b|[和与及]"
+_REFERENCE = (
     rf"(?i)\s*+(?:(?:requires|needs|after|on|tasks?|任务|(?P<unit>{_UNIT})s?)(?![a-z])\s*+)*+(?P<hash>#)?(?P<id>{ID})(?:\.x)?"
     rf"(?:\s*+(?:[-–—~]|\.{{2,3}}|to|through|至|到)\s*+(?:tasks?\s*+)?(?P<last>{ID}))?(?![a-z\d])"
 )
-_AFTERWORD = re.compile(r"\s[-—–]\s(?![a-zA-Z]{0,12}[-.]?\d)")
+_AFTERWORD = r"\s[-—–]\s(?![a-zA-Z]{0,12}[-.]?\d)"
 # The rest of a list that names the tasks beside this one, or those that wait for it.
-_ASIDE = re.compile(
-    r"(?:(?P<beside>[,;]\s*+(?:(?:can |run |be |done |in ){0,4}parallel (?:with|to)|可以?[与和][^;并]{1,80}并行))"
-    r"|(?:^|[,;])\s*+(?:(?:un)?blocks|enables|before)\b)[^;]*+",
-    re.I,
+_ASIDE = (
+    r"(?i)(?:(?P<beside>[,;]\s*+(?:(?:can |run |be |done |in ){0,4}parallel (?:with|to)|可以?[与和][^;并]{1,80}并行))"
+    r"|(?:^|[,;])\s*+(?:(?:un)?blocks|enables|before)\b)[^;]*+"
 )
 BLOCK_START = re.compile(r"\s*<!--\s*deps\s*:", re.I)
 _ENTRY = re.compile(rf"[\s,;-]*+[\"'`]?(?P<id>{ID})[\"'`]?\s*+:\s*+(?P<value>\[[^\]]*+\]|.*)[\s,;]*+", re.I)
@@ -136,11 +136,13 @@ class Resolver:
     def _read_words(self, clause: Clause, owner: Node) -> tuple[dict[str, str], str]:
         value = re.sub(r"\([^()]*+\)|[*`\"'\[\]]|(?<![^\W_])_|_(?![^\W_])", " ", clause.value).strip(" .")
         targets: dict[str, str] = {}
-        if _NONE.match(value):
+        if re.match(_NONE, value):
             return targets, ""
-        unclear = next((aside[0].strip(",; ") for aside in _ASIDE.finditer(value) if not aside["beside"]), "")
+        unclear = next((aside[0].strip(",; ") for aside in re.finditer(_ASIDE, value) if not aside["beside"]), "")
         remarking = False
-        for part, *remark in (_AFTERWORD.split(each, 1) for each in _JOINER.split(_ASIDE.sub("", value))):
+        for part, *remark in (
+            re.split(_AFTERWORD, each, maxsplit=1) for each in re.split(_JOINER, re.sub(_ASIDE, "", value))
+        ):
             if remarking and not remark:  # The comma belonged to the remark.
                 continue
             remarking = bool(remark)

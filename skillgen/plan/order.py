@@ -14,7 +14,7 @@ from skillgen.plan.tree import Node
 Graph = dict[str, list[str]]
 WAVE = re.compile(r"[^a-z]*?wave\s*(\d{1,9})(?![\d.]\d)", re.I)
 _IN_TURN = re.compile(r"(?:sequential|serial)(?:ly)?\s*+(?:[),\]]|$)|串行", re.I)
-_HINT = re.compile(
+_HINT = (  # Compiled on first use: a graph never needs it.
     r"(?:\b(?:after|requires?|needs?|prerequisites?|depends)\b|依[赖賴]|前置)"
     r"((?:(?!parallel|none|[无無]|并行)[^();\n]){0,100})"
 )
@@ -99,7 +99,7 @@ def _parallel_headings(headings: list[Heading]) -> list[Heading | None]:
 def _hints_at(task: Node, stage: Mapping[str, str], outline: Outline) -> bool:
     """Whether prose such as "after T1" puts it in doubt that a task can join a stage."""
     text = "\n".join([outline.folded[row] for row in task.item.rows]).casefold()
-    ids = (id for words in _HINT.findall(text) for id in re.findall(rf"(?<![a-z\d]){ID}", words))
+    ids = (id for words in re.findall(_HINT, text) for id in re.findall(rf"(?<![a-z\d]){ID}", words))
     return any(id in stage and stage[id] not in task.depends for id in ids)
 
 
