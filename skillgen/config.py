@@ -34,6 +34,10 @@ class Commits(NamedTuple):
     wave: str = "feat({change}): complete Wave {wave} ({tasks})"
     other: str = "chore({change}): {what}"
 
+    def about(self, what: str) -> str:
+        """The message of a commit that is not a wave's."""
+        return self.other.replace("{what}", what)
+
 
 @dataclass(frozen=True)
 class Config:

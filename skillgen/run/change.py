@@ -46,6 +46,7 @@ class Change:
         self.slug = re.sub(r"[^\w-]", "-", self.name)[:80]
         self.key = f"{self.slug}-{digest(self.git.prefix, self.plan_path)[:4]}"
         self._parsed: tuple[bytes, Plan] | None = None
+        self._committed: dict[str, Plan | None] = {}
 
     def _location(self) -> str:
         """An agent's shell may start at the top of the repository, where a subproject's names mean nothing."""
@@ -113,10 +114,12 @@ class Change:
         return self._parsed[1]
 
     def plan_at(self, commit: str) -> "Plan | None":
+        """`commit` is a hash, not a name, as the answer is remembered."""
         from skillgen.plan.reader import read
 
-        source = self.git.raw("cat-file", "blob", f"{commit}:{self.git.in_repository(self.plan_path)}", check=False)
-        return read(source, self.project.depth).plan
+        if commit not in self._committed:
+            self._committed[commit] = read(self.git.file_at(commit, self.plan_path), self.project.depth).plan
+        return self._committed[commit]
 
     def require_folder(self) -> None:
         if not self.folder.is_dir():

@@ -70,8 +70,7 @@ def spec_as_proposed(change: Change, requirement: Requirement) -> str:
     committed = change.git("ls-tree", "HEAD", "--", change.git.in_repository(change.own[0] + spec), check=False)
     if not (commit := committed and change.checkout.first_commit(change.own[0] + spec)):
         return main_spec(change, requirement)
-    path = change.git.in_repository(f"openspec/{spec}")
-    return change.git.raw("cat-file", "blob", f"{commit}:{path}", check=False).decode("utf-8-sig", "replace")
+    return change.git.file_at(commit, f"openspec/{spec}").decode("utf-8-sig", "replace")
 
 
 class ChangeFolder:

@@ -71,6 +71,10 @@ class Git:
         """NUL-separated output."""
         return os.fsdecode(self.raw(*arguments, input=input, index=index, check=check)).split("\0")[:-1]
 
+    def file_at(self, commit: str, path: str) -> bytes:
+        """A project file as a commit has it; empty if it has none."""
+        return self.raw("cat-file", "blob", f"{commit}:{self.in_repository(path)}", check=False)
+
     def in_project(self, path: str) -> str:
         return posixpath.relpath(f"/{path}", f"/{self.prefix}") if self.prefix else path
 

@@ -11,7 +11,7 @@ from skillgen.run.briefs import hand_out
 from skillgen.run.change import Change
 from skillgen.run.core.debt import owed
 from skillgen.run.core.ownership import uncommitted, unincluded
-from skillgen.run.core.state import Event, Job, Unit, Wave, edit_plan, event
+from skillgen.run.core.state import Event, Job, Unit, Wave, event
 
 _FINDING = re.compile(r"\W*(P[123])\b[\s:：\])-]*(.+)", re.I | re.S)
 
@@ -125,12 +125,13 @@ def claim(change: Change, id: str, typed: Sequence[str]) -> tuple[str, bool]:
 
 
 def _rival(change: Change, wave: Wave, unit: Unit, paths: list[str]) -> str:
-    for path in with_lock_files(paths):
+    wanted = with_lock_files(paths)
+    for path in wanted:
         for other in wave.units.values():
             if other is not unit and any(footprint(path).overlaps(footprint(f)) for f in with_lock_files(other.files)):
                 return f"{path} belongs to {other.id}, which is running"
     edits = {} if unit.open_ended else uncommitted(change, paths, wave)
-    theirs = [path for path in (*unincluded(change, edits, edits), *wave.left) if owns(with_lock_files(paths), path)]
+    theirs = [path for path in (*unincluded(change, edits, edits), *wave.left) if owns(wanted, path)]
     return f"{min(theirs)} holds the user's uncommitted work" if theirs else ""
 
 
@@ -149,13 +150,11 @@ def note(change: Change, text: str, ids: Sequence[str]) -> str:
         tasks = [_task(change, id) for id in ids]
         events = [event("noted", text=text, tasks=tasks)]
         if tasks:
+            from skillgen.run.core.progress import untick
             from skillgen.run.effects import recover
 
             recover(change)
-            boxes = change.plan.reopened_with(tasks)
-            events.append(edit_plan(untick=sorted(boxes)))
-            if wave := change.state.wave:
-                events.append(event("rebased", wave={"ticked": [id for id in wave.ticked if id not in boxes]}))
+            events += untick(change.state, change.plan, tasks)
         change.journal.append(*events)
         if tasks:
             recover(change)

@@ -13,12 +13,12 @@ def rewrite(change: Change, contents: Mapping[str, str], draft: transaction.Draf
     checkout = change.checkout
     target = checkout.with_contents(checkout.tree, contents)
     paths = list(checkout.raw_diff(checkout.tree, target))
-    record = draft.record_path or change.record_path
+    record = draft.record(change)
     begun = event("began", what="rewrite", source=checkout.tree, target=target, paths=paths, record=record)
     try:
         moves.move(change, paths, target, "", [begun])
         draft = replace(draft, paths=sorted({*draft.paths, *contents}))
-        transaction.commit(change, draft, change.config.commits.other.replace("{what}", what), committed)
+        transaction.commit(change, draft, change.config.commits.about(what), committed)
     finally:
         checkout.forget()
         effects.recover(change)

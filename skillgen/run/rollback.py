@@ -1,13 +1,14 @@
 """Reversing waves by a new commit."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 
 from skillgen.errors import SkillgenError
 from skillgen.run.change import Change
 from skillgen.run.checkout import TRAILER
 from skillgen.run.core.ownership import attribute, change_folder, rebased, uncommitted
 from skillgen.run.core.state import Event, Wave, edit_plan, event
-from skillgen.run.core.steps import some
+from skillgen.run.core.steps import Situation, some
 from skillgen.run.core.wave import withdrawal
 from skillgen.run.effects import perform, recover, require_no_rival
 from skillgen.run.git import GitError
@@ -30,15 +31,16 @@ def rollback(change: Change, keep: int | None) -> str:
         if state.wave and state.wave.head != checkout.head:  # What has been committed since stays.
             change.journal.append(*rebased(now, state.wave))
             recover(change)
-        standing = [wave for wave in state.waves if not _reset_away(change, wave)]
+        commit_of = cache(checkout.commit_of)  # Each call searches the history.
+        standing = _standing(now, commit_of)
         if keep is None:
             keep = standing[-1]["wave"] - (not state.wave) if standing else 0
         waves = [wave for wave in standing if wave["wave"] > keep]
         if not waves and not state.wave:
             raise SkillgenError(f"no wave after Wave {keep} has been committed; see {change.command('status')}")
-        changes = checkout.raw_diff(checkout.head, _reversed(change, waves))
+        changes = checkout.raw_diff(checkout.head, _reversed(change, waves, commit_of))
         contents = {path: each.new for path, each in changes.items()}
-        tasks = list(dict.fromkeys(id for wave in waves for id in _present_ids(change, wave)))
+        tasks = list(dict.fromkeys(id for wave in waves for id in _present_ids(change, wave, commit_of(wave["id"]))))
         work = [path for paths in attribute(now, state.wave)[0].values() for path in paths] if state.wave else []
         dirty = (uncommitted(now, changes).keys() - work) | uncommitted(now, changes, state.wave).keys() & work
         if dirty := dirty & changes.keys():
@@ -60,11 +62,14 @@ def rollback(change: Change, keep: int | None) -> str:
         return "\n".join([*_tell_abandoned(change), *lines, f"To go on: {change.again()}"])
 
 
-def _reset_away(change: Change, wave: Event) -> bool:
-    """Whether the user has already taken a wave off this branch, so that none of its ticks stands."""
-    ticked = set(change.plan.ticked)
-    stands = (id for id in wave["tasks"] if change.state.task(id).commit is wave and id in ticked)
-    return not any(stands) and not change.checkout.commit_of(wave["id"])
+def _standing(now: Situation, commit_of: Callable[[str], str]) -> list[Event]:
+    """The waves that the user has not taken off this branch: a tick of each is left, or its commit is."""
+    ticked = set(now.plan.ticked)
+    return [
+        wave
+        for wave in now.state.waves
+        if any(now.state.task(id).commit is wave and id in ticked for id in wave["tasks"]) or commit_of(wave["id"])
+    ]
 
 
 def _abandon(change: Change, wave: Wave, work: list[str]) -> None:
@@ -91,10 +96,10 @@ def _tell_abandoned(change: Change) -> Iterator[str]:
         change.journal.append(event("told"))
 
 
-def _present_ids(change: Change, wave: Event) -> Iterator[str]:
+def _present_ids(change: Change, wave: Event, commit: str) -> Iterator[str]:
     """A wave's tasks in today's plan, where they may have been renumbered or reworded."""
     now = change.plan
-    then = change.plan_at(change.checkout.commit_of(wave["id"])) or now
+    then = change.plan_at(commit) or now
     titled = {task.title: task.id for task in now.tasks.values()}
     for id in wave["tasks"]:
         title = then.by_id[id].title if id in then.by_id else None
@@ -107,12 +112,12 @@ def _present_ids(change: Change, wave: Event) -> Iterator[str]:
             raise SkillgenError(f"{id} of Wave {wave['wave']} is no longer in the plan; put its line back first")
 
 
-def _reversed(change: Change, waves: list[Event]) -> str:
+def _reversed(change: Change, waves: list[Event], commit_of: Callable[[str], str]) -> str:
     """HEAD's tree without these waves. What the user has committed since is kept."""
     git, checkout = change.git, change.checkout
     index = checkout.index_of(checkout.head)
     for wave in reversed(waves):
-        found = checkout.commit_of(wave["id"])
+        found = commit_of(wave["id"])
         if not found or git("cat-file", "commit", found).count(TRAILER) > 1:
             raise SkillgenError(f"Wave {wave['wave']} has no commit of its own on this branch; revert it by hand")
         files = set(wave["files"])

@@ -25,9 +25,9 @@ def _reset_away(change: Change) -> list[str]:
     checkout = change.checkout
     if not change.state.waves or change.plan_path not in checkout.diff(checkout.head, checkout.tree):
         return []
-    then = change.plan_at("HEAD")
-    ticks = set(change.plan.ticked).difference(then.ticked if then else ())
-    commits = {id: commit["id"] for id in change.plan.tasks if id in ticks and (commit := change.state.task(id).commit)}
+    plan, then = change.plan, change.plan_at(checkout.head)
+    ticks = set(plan.ticked).difference(then.ticked if then else ())
+    commits = {id: commit["id"] for id in plan.tasks if id in ticks and (commit := change.state.task(id).commit)}
     gone = {each for each in set(commits.values()) if not checkout.commit_of(each)}
     return [id for id, commit in commits.items() if commit in gone]
 

@@ -30,13 +30,21 @@ class Draft:
     untick: Sequence[str] = ()
     record_path: str = ""  # Where the record goes, if the change folder has moved.
 
+    def record(self, change: Change) -> str:
+        return self.record_path or change.record_path
+
+    def left_out(self, change: Change) -> dict[str, str]:
+        """Each other path that differs on disk, with HEAD's content for it."""
+        checkout, included = change.checkout, set(self.paths)
+        changes = checkout.raw_diff(checkout.head, checkout.tree)
+        return {path: each.old for path, each in changes.items() if path not in included}
+
 
 def stage(change: Change, draft: Draft, *events: Event) -> tuple[Path, str]:
     """A private index that holds the commit, and its tree."""
     checkout, git = change.checkout, change.git
-    changes, included = checkout.raw_diff(checkout.head, checkout.tree), set(draft.paths)
-    contents = {path: each.old for path, each in changes.items() if path not in included}
-    record = draft.record_path or change.record_path
+    contents = draft.left_out(change)
+    record = draft.record(change)
     contents[record] = checkout.store(record, change.journal.record(*events))
     if draft.tick or draft.untick:
         text = set_boxes(change.plan, tick=set(draft.tick), untick=set(draft.untick)).encode()
@@ -58,12 +66,10 @@ def run_hook(change: Change, name: str, index: Path, log: Path, *arguments: str)
 def pre_commit(change: Change, draft: Draft, log: Path) -> tuple[int, bool]:
     """Whatever the hook stages is dropped with the index; what it writes on disk is seen by the next snapshot."""
     change.git.require_version()
-    write_atomic(change.root / (draft.record_path or change.record_path), change.journal.record())
+    checkout, record = change.checkout, draft.record(change)
+    write_atomic(change.root / record, change.journal.record())
     index, tree = stage(change, draft)
-    checkout = change.checkout
-    shown = {*draft.paths, draft.record_path or change.record_path}
-    dirty = checkout.raw_diff(checkout.head, checkout.tree)
-    if hidden := {path: each.old for path, each in dirty.items() if each.old and path not in shown}:
+    if hidden := {path: old for path, old in draft.left_out(change).items() if old and path != record}:
         moves.keep_snapshot(change)
         change.journal.append(event("began", what="hook", tree=checkout.tree, hidden=hidden))
     result = run_hook(change, "pre-commit", index, log)
@@ -153,7 +159,7 @@ def finish_commit(change: Change, intent: Event) -> None:
         return
     if draft.tick or draft.untick:
         write_atomic(change.plan_file, set_boxes(change.plan, tick=set(draft.tick), untick=set(draft.untick)))
-    record = draft.record_path or change.record_path
+    record = draft.record(change)
     write_atomic(change.root / record, change.journal.record(committed))
     git.reset({*draft.paths, record, change.plan_path})
     ended = [event("ended", what=what) for what in ("commit", "rewrite")]

@@ -74,7 +74,7 @@ def finish(now: Situation, preflight: Callable[[], Step | None]) -> Step:
         what = "record the verdicts" if standing else "update the record"
         if any(path.endswith(".md") and path != now.plan_path for path in paths):
             what += " and the edited documents"
-        return Commit(now.config.commits.other.replace("{what}", what), paths, [], event("committed", what="verdicts"))
+        return Commit(now.config.commits.about(what), paths, [], event("committed", what="verdicts"))
     return Done(_summary(now, standing))
 
 

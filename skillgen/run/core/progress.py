@@ -4,7 +4,7 @@ from skillgen.config import Config
 from skillgen.files import digest
 from skillgen.plan.model import Box, Plan
 from skillgen.rules import Tier
-from skillgen.run.core.state import State
+from skillgen.run.core.state import Event, State, edit_plan, event
 
 
 def tier(state: State, plan: Plan, config: Config) -> Tier:
@@ -31,6 +31,15 @@ def evidence(state: State, task: Box) -> list[str]:
     """The commands that passed on a task's files when it was committed."""
     commit = state.task(task.id).commit
     return [*commit["verify"][task.id], *commit["checks"]] if commit else []
+
+
+def untick(state: State, plan: Plan, tasks: list[str]) -> list[Event]:
+    """Open these tasks' boxes on disk, so that an open wave does not take that for an edit to the plan."""
+    boxes = plan.reopened_with(tasks)
+    events = [edit_plan(untick=sorted(boxes))]
+    if state.wave:
+        events.append(event("rebased", wave={"ticked": [id for id in state.wave.ticked if id not in boxes]}))
+    return events
 
 
 def upgrade_hint(plan: Plan, config: Config) -> list[str]:

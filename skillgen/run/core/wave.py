@@ -8,7 +8,7 @@ from skillgen.rules import Tier
 from skillgen.run.core import blame, questions, reviews
 from skillgen.run.core.checks import judge
 from skillgen.run.core.ownership import attribute, change_folder, on_disk, to_commit, uncommitted, unincluded, withdrawn
-from skillgen.run.core.progress import terms
+from skillgen.run.core.progress import terms, untick
 from skillgen.run.core.state import Unit, Wave, edit_plan, event
 from skillgen.run.core.steps import HOOK, Append, Commit, Move, Run, Situation, Step, some
 
@@ -70,10 +70,8 @@ def settle(now: Situation, wave: Wave, tier: Tier) -> Step:
 
 def reopen(now: Situation, tasks: list[str]) -> Append:
     """The user undid these tasks' commit. The next would carry their ticks, and whatever was built on them."""
-    boxes = now.plan.reopened_with(tasks)
-    events = [edit_plan(untick=sorted(boxes)), event("reopened", tasks=tasks), event("uncommitted", tasks=tasks)]
+    events = [*untick(now.state, now.plan, tasks), event("reopened", tasks=tasks), event("uncommitted", tasks=tasks)]
     if wave := now.state.wave:
-        events.append(event("rebased", wave={"ticked": [id for id in wave.ticked if id not in boxes]}))
         reason = "the commit of an earlier wave was undone"
         events += [event("dismissed", unit=id, outcome="replanned", reason=reason) for id in wave.units]
     return Append(events)
@@ -83,7 +81,7 @@ def withdrawal(now: Situation, wave: Wave) -> Commit | None:
     """For a wave in which nothing passed."""
     if not (paths := withdrawn(now, wave)):
         return None
-    message = now.config.commits.other.replace("{what}", "take back work that did not pass")
+    message = now.config.commits.about("take back work that did not pass")
     return Commit(message, sorted({*paths, *change_folder(now)}), [], event("committed", what="withdrawal"))
 
 
