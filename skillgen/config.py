@@ -135,7 +135,7 @@ def read_manifest(pack: Path) -> dict[str, Any]:
     """What the last build recorded. A missing or damaged manifest vouches for nothing."""
     try:
         manifest = dict(json.loads((pack / MANIFEST).read_bytes()))
-    except (FileNotFoundError, NotADirectoryError, ValueError, TypeError):
+    except FileNotFoundError, NotADirectoryError, ValueError, TypeError:
         return {}
     if manifest.get("format", MANIFEST_FORMAT) != MANIFEST_FORMAT:
         raise SkillgenError(f"{shown(pack / MANIFEST)} was written by a newer skillgen; upgrade skillgen")

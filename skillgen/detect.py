@@ -18,7 +18,7 @@ def detect_checks(root: Path) -> list[str]:
     checks = []
     try:
         scripts = dict(json.loads(text("package.json"))["scripts"])
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         scripts = {}
     node = first({"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}, "npm")
     for name in ("test", "lint", "typecheck"):

@@ -70,7 +70,7 @@ def _pack_folder(project: Project) -> Path:
 def _helper(project: Project, config: Config) -> str:
     if read_manifest(_pack_folder(project)).get("vendored"):
         if not shutil.which("python3"):
-            raise SkillgenError("the skills call python3, which is not on PATH; install Python 3.11 or newer")
+            raise SkillgenError("the skills call python3, which is not on PATH; install Python 3.15 or newer")
         if Git(project.root)("check-ignore", str(_pack_folder(project) / MANIFEST), check=False):
             raise SkillgenError(
                 "git ignores the vendored pack, so teammates will not get it; take it out of .gitignore"

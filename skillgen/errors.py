@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 class SkillgenError(Exception):
     """Something the user can put right. The message names the cause and the fix."""
 
-    findings: "Sequence[tuple[str, Finding]]" = ()  # When a plan is at fault: its path with each error.
+    findings: Sequence[tuple[str, Finding]] = ()  # When a plan is at fault: its path with each error.
 
 
 def nearest(word: str, known: Iterable[str]) -> str:

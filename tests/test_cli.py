@@ -61,7 +61,7 @@ def test_a_frequent_command_imports_only_what_it_needs(repo, arguments, allowed,
 
     modules = loaded(LOADED, *arguments.split()) - loaded(LOADED.partition("; from")[0])
     packages = {name.partition(".")[0] for name in modules} - sys.stdlib_module_names
-    assert packages <= {"skillgen", "linkify_it", "uc_micro", *allowed} and not barred & modules
+    assert packages <= {"skillgen", "_missing_stdlib_info", "linkify_it", "uc_micro", *allowed} and not barred & modules
 
 
 @pytest.mark.parametrize(

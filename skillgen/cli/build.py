@@ -77,7 +77,7 @@ def _homes(paths: tuple[Path, ...], out: Path | None, check: bool) -> list[Path]
     return list(homes)
 
 
-def _diff(update: "Update") -> Iterator[str]:
+def _diff(update: Update) -> Iterator[str]:
     from difflib import unified_diff
 
     name = shown(update.path)

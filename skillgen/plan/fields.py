@@ -80,7 +80,7 @@ class _Entry(NamedTuple):
     folded: str
     masked: str  # Folded, with the inside of each code span blanked.
 
-    def after(self, column: int) -> "_Entry":
+    def after(self, column: int) -> _Entry:
         return _Entry(self.row, self.text[column:], self.folded[column:], self.masked[column:])
 
 

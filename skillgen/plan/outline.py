@@ -53,7 +53,7 @@ class Item:
     indent: int
     column: int  # Where the words after the box start.
     done: bool
-    parent: "Item | None"
+    parent: Item | None
     heading: int  # How many headings stand above it.
     rows: list[int] = field(default_factory=list)  # Without those of nested boxes.
 

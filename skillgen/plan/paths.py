@@ -107,7 +107,7 @@ class Footprint(NamedTuple):
     end: str
     literal: bool
 
-    def overlaps(self, other: "Footprint") -> bool:
+    def overlaps(self, other: Footprint) -> bool:
         outer, inner = (self, other) if len(self.start) <= len(other.start) else (other, self)
         if not inner.start.startswith(outer.start):
             return False

@@ -17,7 +17,7 @@ class Node:
 
     item: Item
     fields: Fields
-    parent: "Node | None" = None
+    parent: Node | None = None
     id: str = ""
     kind: Kind = "task"
     depends: dict[str, str] = field(default_factory=dict)  # Each graph node that it waits for, as it was named.
@@ -26,7 +26,7 @@ class Node:
     follows: str = ""  # The task that it was inserted after.
 
     @property
-    def lineage(self) -> list["Node"]:
+    def lineage(self) -> list[Node]:
         """Itself, then its ancestors."""
         nodes = [self]
         while nodes[-1].parent:

@@ -89,13 +89,13 @@ class Change:
         return self.journal.state
 
     @cached_property
-    def checkout(self) -> "GitCheckout":
+    def checkout(self) -> GitCheckout:
         from skillgen.run.checkout import GitCheckout
 
         return GitCheckout(self.git)
 
     @property
-    def plan(self) -> "Plan":
+    def plan(self) -> Plan:
         """As it is on disk now."""
         from skillgen.plan.reader import parse_plan
 
@@ -113,7 +113,7 @@ class Change:
             raise
         return self._parsed[1]
 
-    def plan_at(self, commit: str) -> "Plan | None":
+    def plan_at(self, commit: str) -> Plan | None:
         """`commit` is a hash, not a name, as the answer is remembered."""
         from skillgen.plan.reader import read
 

@@ -20,7 +20,7 @@ from skillgen.run.ledger import open_debt
 from skillgen.run.situation import documents_digest
 
 
-def open_documents(change: Change, phase: str) -> "ChangeFolder":
+def open_documents(change: Change, phase: str) -> ChangeFolder:
     name = change.name
     if not change.in_openspec or name == "archive" or not re.fullmatch(r"[a-z0-9]+(?:-[a-z0-9]+)*", name[:99]):
         raise SkillgenError(f"{name} cannot name a change; use lowercase letters, digits and hyphens, as in add-login")

@@ -33,7 +33,7 @@ def _parse(path: Path, lines: list[bytes]) -> list[Event]:
             parsed = json.loads(line)
             batch = parsed if isinstance(parsed, list) else [parsed]
             newer = any(each["v"] > FORMAT or not each["id"] or not each["type"] for each in batch)
-        except (ValueError, KeyError, TypeError, RecursionError):
+        except ValueError, KeyError, TypeError, RecursionError:
             raise SkillgenError(
                 f"{shown(path)}:{number}: this line is damaged; restore it from git, or delete it"
             ) from None
@@ -69,7 +69,7 @@ class Journal:
                 new.append(event)
                 try:
                     self.state.apply(event)
-                except (KeyError, TypeError, ValueError):
+                except KeyError, TypeError, ValueError:
                     raise SkillgenError(
                         f"{shown(source)}: the event {event['id']} is damaged; restore it from git, or delete it"
                     ) from None

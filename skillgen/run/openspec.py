@@ -49,7 +49,7 @@ def call(folder: Path, *arguments: str) -> dict[str, Any]:
     said = _run(folder, *arguments, "--json")
     try:
         return dict(json.loads(said))
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         require_version(folder)
         raise SkillgenError(
             f"`openspec {arguments[0]}` failed: {said[-600:]}\nPut that right, and run this again"

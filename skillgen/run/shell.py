@@ -53,13 +53,13 @@ def run_command(
         _end(process)
 
 
-def _end(process: "subprocess.Popen[bytes]") -> None:
+def _end(process: subprocess.Popen[bytes]) -> None:
     if sys.platform == "win32":
         subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
     elif process.stdin:
         try:
             os.killpg(process.pid, 9)
-        except (ProcessLookupError, PermissionError):
+        except ProcessLookupError, PermissionError:
             process.kill()
         process.stdin.close()
     process.wait()

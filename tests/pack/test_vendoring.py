@@ -118,4 +118,4 @@ def test_an_old_python_gets_one_clear_line(repo):
     posing = f"{sys.executable} -c \"import sys, runpy; sys.version_info = (3, 10); runpy.run_path('{ARCHIVE}')\""
     for command in [posing, *real]:
         result = repo.sh(command, check=False)
-        assert result.code == 1 and re.fullmatch(r"skillgen needs Python 3.11 or newer.*\n", result.text)
+        assert result.code == 1 and re.fullmatch(r"skillgen needs Python 3.15 or newer.*\n", result.text)

@@ -89,7 +89,7 @@ class Situation:
     helper: str
     config: Config
     state: State
-    plan: "Plan"
+    plan: Plan
     checkout: Checkout
     checks: Sequence[str]
     words: str  # A digest of the plan apart from its ticks.
