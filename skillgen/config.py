@@ -28,11 +28,13 @@ class Caps(NamedTuple):
     blocked: int = 3
     rounds: int = 3
     command_seconds: int = 900
+    job_seconds: int = 1800
 
 
 class Commits(NamedTuple):
     wave: str = "feat({change}): complete Wave {wave} ({tasks})"
     other: str = "chore({change}): {what}"
+    each: str = "wave"
 
     def about(self, what: str) -> str:
         """The message of a commit that is not a wave's."""
@@ -58,6 +60,10 @@ class Config:
     )
     rules: Sequence[str] = ()
     start: str | None = None
+    carry: Sequence[str] = ()
+    setup: str | None = None
+    isolate: bool = True
+    command: str | None = None
     roles: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     overrides: str | None = None
     home: Path = Path()

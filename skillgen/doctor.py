@@ -12,10 +12,10 @@ from skillgen import __version__, vendored
 from skillgen.config import Config, load_config, read_manifest
 from skillgen.errors import SkillgenError
 from skillgen.files import content_mark
+from skillgen.openspec import cli as openspec
 from skillgen.project import MANIFEST, PACK, Project, find_project, shown
+from skillgen.repo.git import Git
 from skillgen.rules import SKILLS
-from skillgen.run import openspec
-from skillgen.run.git import Git
 
 _SKILL_FOLDERS = (".opencode/skills", ".claude/skills", ".agents/skills")
 _JSONC = re.compile(r'("(?:[^"\\]|\\.)*+")|//.*|/\*(?s:.*?)\*/')

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from skillgen.errors import SkillgenError
+from skillgen.openspec import cli as openspec
 from skillgen.plan.specs import delta_requirements
 from skillgen.rules import PLAN, RECORD, ROLES
-from skillgen.run import openspec
 from skillgen.run.change import Change
 from skillgen.run.core import debt
 from skillgen.run.core.closing import standings

@@ -8,12 +8,12 @@ from skillgen.plan.model import Box
 from skillgen.plan.paths import fixed_part
 from skillgen.plan.specs import covered, delta_requirements
 from skillgen.plan.waves import compute_waves
+from skillgen.repo.shell import tail
 from skillgen.rules import BRIEF
 from skillgen.run.change import Change
 from skillgen.run.core.debt import still_open
 from skillgen.run.core.state import Event, Job, review_gates
 from skillgen.run.moves import restore_command
-from skillgen.run.shell import tail
 
 
 class Briefing:

@@ -14,11 +14,11 @@ from skillgen.config import Config, config_at
 from skillgen.errors import SkillgenError
 from skillgen.files import digest
 from skillgen.project import CONFIG, find_project, plan_path, read_plan, shown
+from skillgen.repo.git import Git
+from skillgen.repo.lock import locked
 from skillgen.rules import PLAN, RECORD
 from skillgen.run.core.state import State
-from skillgen.run.git import Git
 from skillgen.run.journal import Journal, read_record
-from skillgen.run.lock import locked
 
 if TYPE_CHECKING:
     from skillgen.plan.model import Plan

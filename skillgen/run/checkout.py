@@ -8,8 +8,8 @@ from functools import cached_property
 from pathlib import Path
 
 from skillgen.plan.paths import fixed_part, is_file, owns
+from skillgen.repo.git import Git
 from skillgen.run.core.steps import Difference
-from skillgen.run.git import Git
 
 TRAILER = "Skillgen-Event"
 # Untracked caches and host files are nobody's changes.

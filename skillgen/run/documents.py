@@ -7,12 +7,12 @@ from functools import cached_property
 
 from skillgen.errors import SkillgenError
 from skillgen.files import digest, resource, write_atomic
+from skillgen.openspec import cli as openspec
 from skillgen.plan.lint import lint_plan, uncovered
 from skillgen.plan.model import Finding, Plan, PlanError
 from skillgen.plan.specs import Requirement, delta_requirements, parse_requirements, sections
 from skillgen.project import read_plan, read_text, shown
 from skillgen.rules import BRIEF, BRIEF_SECTIONS, PLAN
-from skillgen.run import openspec
 from skillgen.run.change import Change
 from skillgen.run.core.debt import named_in
 from skillgen.run.core.state import event

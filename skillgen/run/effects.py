@@ -7,6 +7,7 @@ from skillgen.errors import SkillgenError
 from skillgen.files import digest, write_atomic
 from skillgen.plan.edit import append_tasks, set_boxes
 from skillgen.plan.paths import owns, with_lock_files
+from skillgen.repo.shell import run_command
 from skillgen.run import moves, transaction
 from skillgen.run.change import Change
 from skillgen.run.core.debt import owed
@@ -14,7 +15,6 @@ from skillgen.run.core.ownership import on_disk, owner
 from skillgen.run.core.progress import terms
 from skillgen.run.core.state import Event, event
 from skillgen.run.core.steps import HOOK, Append, Commit, Dispatch, Effect, Move, Run
-from skillgen.run.shell import run_command
 from skillgen.run.situation import situation
 
 

@@ -4,9 +4,9 @@ import re
 
 from skillgen.errors import SkillgenError
 from skillgen.plan.paths import is_file, is_manifest, owns, with_lock_files
+from skillgen.repo.shell import run_command, tail
 from skillgen.run.change import Change
 from skillgen.run.inbox import about, open_unit
-from skillgen.run.shell import run_command, tail
 
 _NOTHING_RAN = re.compile(
     # What common test runners say when they found no test, and what launchers say when they found no runner.

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 
 from skillgen.errors import SkillgenError
+from skillgen.repo.git import GitError
 from skillgen.run.change import Change
 from skillgen.run.checkout import TRAILER
 from skillgen.run.core.ownership import attribute, change_folder, rebased, uncommitted
@@ -11,7 +12,6 @@ from skillgen.run.core.state import Event, Wave, edit_plan, event
 from skillgen.run.core.steps import Situation, some
 from skillgen.run.core.wave import withdrawal
 from skillgen.run.effects import perform, recover, require_no_rival
-from skillgen.run.git import GitError
 from skillgen.run.moves import move, restore_command
 from skillgen.run.rewrite import rewrite
 from skillgen.run.situation import situation

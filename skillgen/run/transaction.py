@@ -13,12 +13,12 @@ from skillgen.errors import SkillgenError
 from skillgen.files import write_atomic
 from skillgen.plan.edit import set_boxes
 from skillgen.plan.paths import owns
+from skillgen.repo.shell import run_command, tail
 from skillgen.run import moves
 from skillgen.run.change import Change
 from skillgen.run.checkout import TRAILER
 from skillgen.run.core.state import Event, event
 from skillgen.run.journal import stamp
-from skillgen.run.shell import run_command, tail
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from skillgen.errors import SkillgenError
+from skillgen.repo.shell import environment
 from skillgen.rules import INSTALL_OPENSPEC
-from skillgen.run.shell import environment
 
 MIN_VERSION = (1, 13)
 

@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 
 from skillgen.errors import SkillgenError
-from skillgen.run.shell import environment
+from skillgen.repo.shell import environment
 
 _OPERATIONS = {
     "MERGE_HEAD": "a merge",

@@ -1,0 +1,1 @@
+"""OpenSpec: its CLI, its documents and its archive."""

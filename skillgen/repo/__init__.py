@@ -1,0 +1,1 @@
+"""Git, processes and files: all that the engine decides is carried out here."""
