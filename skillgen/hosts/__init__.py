@@ -1,0 +1,45 @@
+"""The agent programs that skillgen serves. All that is known about one is in its module, behind `Host`."""
+
+lazy from importlib import import_module
+
+from skillgen.errors import SkillgenError
+lazy from skillgen.hosts.host import Host
+
+DEFAULT = "omo"
+NAMES = ("omo", "opencode", "claude", "codex")
+
+# The folders in which some host finds a project's skills. The default host's comes first.
+PACKS = (".opencode/skills", ".claude/skills", ".agents/skills")
+
+# Patterns for `plan.paths.owns`: untracked files that a host writes into a project, and that are nobody's changes.
+LEFTOVERS = (
+    "**/.omo/**",
+    "**/.sisyphus/**",
+    "**/.opencode/.gitignore",
+    "**/.opencode/package.json",
+    "**/.opencode/package-lock.json",
+    "**/.opencode/bun.lock",
+    "**/.opencode/node_modules/**",
+    "**/.claude/settings.local.json",
+    "**/.claude/scheduled_tasks.lock",
+    "**/.claude/worktrees/**",
+)
+
+# Likewise, the hosts' config and packs. They are a job's work only if its task names them.
+HOST_FILES = (
+    "**/opencode.json",
+    "**/opencode.jsonc",
+    "**/.opencode/**",
+    "**/.omo/**",
+    "**/.claude/**",
+    "**/.mcp.json",
+    "**/.codex/**",
+    "**/.agents/**",
+)
+
+
+def host_named(name: str) -> Host:
+    if name not in NAMES:
+        raise SkillgenError(f"no host is named {name}; use one of {', '.join(NAMES)}")
+    host: Host = import_module(f"{__name__}.{name}").HOST
+    return host

@@ -1,0 +1,23 @@
+"""OpenCode without oh-my-openagent."""
+
+from collections.abc import Iterator, Sequence
+
+from skillgen.hosts.host import Call, Host, list_calls, role_agent
+lazy from skillgen.config import Config
+
+GENERAL = "general"
+
+
+class OpenCode(Host):
+    allow_rule = "OpenCode has no sandbox of its own: let the one around it write to .git and to your cache folder"
+
+    def call(self, config: Config, role: str, category: str | None, description: str, prompt: str) -> dict[str, object]:
+        return {"subagent_type": role_agent(config, role) or GENERAL, "description": description, "prompt": prompt}
+
+    def dispatch_lines(self, calls: Sequence[Call]) -> Iterator[str]:
+        yield from list_calls("task", calls)
+        if any(call.get("subagent_type") != GENERAL for call in calls):
+            yield f'If the host has no such agent or category, call again with subagent_type="{GENERAL}" instead.'
+
+
+HOST = OpenCode()
