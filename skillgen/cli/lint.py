@@ -26,8 +26,7 @@ def lint_command(paths: tuple[str, ...], fix: bool, strict: bool, as_json: bool)
     fixed = []
     for source in sources:
         findings = _lint(source, source.content)
-        # Errors up to E009 mean that the file could not be read as a plan at all.
-        if fix and source.path and all(finding.code > "E009" for finding in findings):
+        if fix and source.path and all(finding.code not in ("E001", "E002") for finding in findings):
             from skillgen.plan.fix import fix_plan
 
             content = fix_plan(source.content.decode(), max_parallel=source.config.max_parallel, depth=source.depth)

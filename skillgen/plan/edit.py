@@ -13,6 +13,11 @@ def _state(line: str) -> tuple[int, int] | None:
     return box.span("state") if box else None
 
 
+def is_ticked(line: str) -> bool:
+    span = _state(line)
+    return span is not None and fold(line)[span[0] : span[1]].strip() in ("x", "X")
+
+
 def set_boxes(plan: Plan, *, tick: Collection[str] = (), untick: Collection[str] = ()) -> str:
     """The plan's source with these boxes ticked and unticked."""
     lines, ends = split_lines(plan.source)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from skillgen.plan.conflicts import resolve_ticks
 from skillgen.plan.depends import BLOCK_START, Resolver, deps_blocks
 from skillgen.plan.fields import CRITICAL, NATIVE_CLAUSE, mask_code
 from skillgen.plan.layout import Layout
@@ -20,6 +21,7 @@ def fix_plan(source: str, *, max_parallel: int = MAX_PARALLEL, depth: int = 0) -
 
     A plan without a deps block, or with an error that needs a person, comes back unchanged.
     """
+    source = resolve_ticks(source)
     reading = read(source, depth)
     if not reading.plan or reading.plan.mode != "graph" or _needs_a_person(reading):
         return source
@@ -109,9 +111,8 @@ def _block(reading: Reading, plan: Plan, lines: list[str], cap: int) -> list[str
 
 
 def _marks(reading: Reading, plan: Plan, lines: list[str], cap: int) -> list[str]:
-    chain = set(plan.critical_path)
     for node in reading.nodes:
-        if node.id in chain and not node.fields.critical:
+        if plan.by_id[node.id].critical and not node.fields.critical:
             line, column = lines[node.item.row], _free_column(reading, node)
             lines[node.item.row] = f"{line[:column]} [critical]{line[column:]}"
     return lines

@@ -4,9 +4,11 @@ from collections.abc import Iterable, Iterator
 
 from skillgen.errors import nearest
 from skillgen.plan.layout import Layout
+from skillgen.plan.masking import hidden_failure
 from skillgen.plan.model import Finding, Plan
 from skillgen.plan.reader import read
 from skillgen.plan.specs import covered
+from skillgen.plan.tree import Node
 from skillgen.rules import CATEGORIES, MAX_PARALLEL
 
 
@@ -19,6 +21,7 @@ def lint_plan(
     if plan and not any(finding.is_error for finding in findings):
         findings += _done_too_soon(plan)
         findings += _thin_tasks(plan)
+        findings += _hidden_failures(reading.nodes)
         for node in reading.nodes:
             if node.fields.struck and node.kind == "task" and not node.item.done:
                 message = f"{node.id} is struck out but open, so it will run; delete it, or drop its [ ]"
@@ -64,3 +67,14 @@ def _thin_tasks(plan: Plan) -> Iterator[Finding]:
             yield Finding(task.line, 1, "W021", message)
         if task.category and task.category not in CATEGORIES and (hint := nearest(task.category, CATEGORIES)):
             yield Finding(task.line, 1, "W022", f"{task.category} is not one of OMO's categories{hint}; correct it")
+
+
+def _hidden_failures(nodes: list[Node]) -> Iterator[Finding]:
+    for node in nodes:
+        if node.item.done:
+            continue
+        for command in node.fields.verify:
+            part = hidden_failure(command)
+            if part:
+                message = f"`{part[:60]}` lets the verify of {node.id} pass after a failure; remove that part"
+                yield Finding(node.item.row + 1, 1, "W023", message)

@@ -75,6 +75,9 @@ class Outline:
     hidden: dict[int, Token] = field(default_factory=dict)  # Rows of code and comments.
     findings: list[Finding] = field(default_factory=list)
 
+    def is_fenced(self, row: int) -> bool:
+        return row in self.hidden and self.hidden[row].type == "fence"
+
 
 def _comment(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     # Other HTML, such as <details>, does not hide the list inside it.

@@ -3,7 +3,7 @@
 import posixpath
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from itertools import chain
@@ -32,6 +32,12 @@ LOCK_FILES = {
 _WILDCARD = re.compile(r"[*?]|\{[^{}]*+\}|(?<=[^/])\[[^\[\]/]*+\]|\[[^\[\]/]*+\](?!/)")
 _PLACE = re.compile(r"(?:(?::|#L)\d{1,9}(?:[-:]L?\d{1,9})?|::[\w:]{1,200})\Z")
 _FILE_NAME = re.compile(r"[^/]\.[a-z][a-z0-9]*\Z")
+# Elsewhere a .txt file is as likely to be a requirements list, a CMake script or a fixture.
+_PROSE = (
+    r"\.(?:md|markdown|mdx|rst|adoc|asciidoc)\Z"
+    r"|(?:^|/)(?:readme|changelog|changes|news|licen[cs]e|copying|notice|authors|contributing)(?:\.txt)?\Z"
+    r"|^docs?(?:/[^.]*+(?:(?<!requirements)\.txt)?)?\Z"
+)
 
 
 def normalise(path: str) -> str:
@@ -49,6 +55,16 @@ def is_forbidden(path: str, depth: int = 0) -> bool:
 def is_file(pattern: str) -> bool:
     """Whether a pattern plainly names one file."""
     return not _WILDCARD.search(pattern) and bool(_FILE_NAME.search(pattern.casefold()))
+
+
+def is_prose(pattern: str) -> bool:
+    """Whether a path, folder or glob holds only text for people to read."""
+    return bool(re.search(_PROSE, pattern.casefold()))
+
+
+def is_all_prose(patterns: Sequence[str]) -> bool:
+    """Whether a task's files are known, and all prose."""
+    return bool(patterns) and all(map(is_prose, patterns))
 
 
 def fixed_part(pattern: str) -> str:

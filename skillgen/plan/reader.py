@@ -8,7 +8,7 @@ from skillgen.plan import order
 from skillgen.plan.depends import Resolver, deps_blocks
 from skillgen.plan.model import Box, Finding, Plan, PlanError
 from skillgen.plan.outline import Outline, read_outline
-from skillgen.plan.paths import is_forbidden, normalise
+from skillgen.plan.paths import is_all_prose, is_forbidden, normalise
 from skillgen.plan.tree import Node, read_tree
 from skillgen.rules import MAX_PLAN_BYTES, PLAN
 
@@ -43,8 +43,12 @@ def read(content: str | bytes, depth: int = 0) -> Reading:
     outline = read_outline(source)
     findings = outline.findings
     for row, line in enumerate(outline.lines):
-        if _MERGE_MARKER.match(line) and (row not in outline.hidden or outline.hidden[row].type != "fence"):
-            findings.append(Finding(row + 1, 1, "E004", "merge marker; finish resolving the conflict"))
+        if _MERGE_MARKER.match(line) and not outline.is_fenced(row):
+            findings.append(
+                Finding(
+                    row + 1, 1, "E004", "merge marker; resolve the conflict (lint --fix does, if only ticks differ)"
+                )
+            )
     if not outline.items and not any(finding.is_error for finding in findings):
         message = "no tasks; write each as a checkbox in a list, such as `- [ ] T1: title` (a heading is not a task)"
         findings.append(Finding(1, 1, "E003", message))
@@ -128,6 +132,6 @@ def _box(node: Node, outline: Outline, on_chain: bool, batch: int | None) -> Box
         verify=" && ".join(f"({each})" if fields.verify[1:] else each for each in fields.verify) or None,
         covers=tuple(fields.covers),
         category=fields.category,
-        critical=fields.critical or on_chain,
+        critical=fields.critical or (on_chain and not is_all_prose(fields.files)),
         batch=batch,
     )

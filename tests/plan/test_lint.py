@@ -178,3 +178,100 @@ def test_what_fix_writes_is_valid_to_openspec_and_counted_the_same(repo, openspe
     repo.sh("openspec validate demo --strict")
     [change] = json.loads(repo.sh("openspec list --json").out)["changes"]
     assert (change["completedTasks"], change["totalTasks"]) == (1, 5)
+
+
+def verify_findings(command):
+    return [finding.code for finding in lint_plan(f"- [ ] T1 a\n  - verify: `{command}`\n")]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "grep right a.txt | tail -5",
+        "pytest 2>&1 | tee log",
+        "npm test | grep passed",
+        "pytest | head -20 | grep ok",
+        "./check |& cat",
+        "./check | grep -v warning",
+        "./check || true",
+        "(pytest || :) && ruff check",
+        "./check || echo 'it failed'",
+        "./check || exit 0",
+        "./check; echo $?",
+        "pytest; ruff check",
+        "pytest &",
+    ],
+)
+def test_a_verify_that_hides_a_failure_is_a_warning(command):
+    assert verify_findings(command) == ["W023"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "pytest -k 'a || true' && ruff check 2>&1",
+        "grep -E 'a|tail' a.txt",
+        "echo a b | python -m wordcount | grep -q 2",
+        "./list | sort | diff - expected",
+        "./list | jq -e .ok",
+        'test "$(./list | wc -l)" = 3',
+        "set -o pipefail; pytest | tee log",
+        "set -e; pytest; echo done",
+        "./check || { echo no; exit 1; }",
+        "rm -r out || true; make test",
+        "cd web; npm test",
+        "./refuse; test $? = 2",
+        "for t in tests/*.sh; do sh $t || exit 1; done",
+        "./serve & sleep 1 && ./probe",
+    ],
+)
+def test_a_verify_that_can_fail_is_no_warning(command):
+    assert verify_findings(command) == []
+
+
+def merge_of(repo, base, ours, theirs, style):
+    repo.commit({PLAN: base})
+    repo.git("checkout", "-qb", "other")
+    repo.commit({PLAN: theirs})
+    repo.git("checkout", "-q", "-")
+    repo.commit({PLAN: ours})
+    repo.sh(f"! git -c merge.conflictStyle={style} merge other")
+    assert "<<<<<<<" in repo.read(PLAN)
+
+
+def ticks(marks):
+    return "".join(f"- [{mark}] T{number} a\n" for number, mark in enumerate(marks))
+
+
+@pytest.mark.parametrize(("style", "merged"), [("merge", "xxx"), ("diff3", "xx "), ("zdiff3", "xx ")])
+def test_fix_resolves_a_conflict_between_ticks(repo, style, merged):
+    merge_of(repo, ticks("  x"), ticks("x x"), ticks(" x "), style)
+    repo.ok("lint", "--fix")
+    assert repo.read(PLAN) == ticks(merged)
+
+
+def test_fix_leaves_a_conflict_between_words(repo):
+    merge_of(repo, ticks("  "), ticks("x "), ticks(" x").replace("T1 a", "T1 b"), "merge")
+    before = repo.read(PLAN)
+    assert "E004" in repo.run("lint", "--fix").out
+    assert repo.read(PLAN) == before
+
+
+def test_resolving_ticks_keeps_the_line_ends_and_leaves_an_example_in_code():
+    conflict = "<<<<<<< a\r\n- [x] T1 a\r\n=======\r\n- [ ] T1 a\r\n>>>>>>> b\r\n"
+    example = f"\r\n```\r\n{conflict}```\r\n"
+    assert fix_plan(f"\ufeff{conflict}{example}") == f"\ufeff- [x] T1 a\r\n{example}"
+
+
+@pytest.mark.parametrize(
+    ("files", "critical"),
+    [
+        ("README, docs/, a/*.md, docs/a.txt", False),
+        ("a.md, a.py", True),
+        ("docs/conf.py", True),
+        ("requirements.txt", True),
+    ],
+)
+def test_a_task_that_only_changes_prose_is_not_marked_critical(files, critical):
+    fixed = fix_plan(f"<!-- deps: -->\n- [ ] T1: a\n  - files: {files}\n")
+    assert ("[critical]" in fixed) == parse_plan(fixed).tasks["T1"].critical == critical
