@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from skillgen.plan.reader import parse_plan
     from skillgen.plan.waves import Schedule, compute_waves
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Box",

@@ -11,6 +11,16 @@ def resource(name: str) -> str:
     return (get_data("skillgen", name) or b"").decode().replace("\r\n", "\n")
 
 
+def cache_folder() -> Path:
+    """Where skillgen keeps what it can make again. It may not exist yet, and may not be writable."""
+    chosen = os.environ.get("XDG_CACHE_HOME", "")
+    if os.path.isabs(chosen):
+        return Path(chosen, "skillgen")
+    if os.name == "nt" and "LOCALAPPDATA" in os.environ:
+        return Path(os.environ["LOCALAPPDATA"], "skillgen")
+    return Path(os.path.expanduser("~"), ".cache", "skillgen")
+
+
 def digest(*parts: object) -> str:
     from hashlib import sha256
 

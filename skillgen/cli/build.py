@@ -7,7 +7,7 @@ import click
 from skillgen import vendored
 from skillgen.cli.output import count, finish, json_option, reply
 from skillgen.config import Config, load_config
-from skillgen.detect import detect_checks
+from skillgen.config.detect import detect_checks
 from skillgen.errors import SkillgenError
 from skillgen.files import write_atomic
 from skillgen.project import CONFIG, PACK, find_project, shown

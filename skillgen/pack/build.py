@@ -9,11 +9,11 @@ from pathlib import Path
 
 from skillgen import vendored
 from skillgen.config import MANIFEST_FORMAT, checksum, config_source, make_config, read_manifest
+from skillgen.config.settings import parse_settings
 from skillgen.errors import SkillgenError
 from skillgen.files import content_mark, draft_of
 from skillgen.pack.render import render_pack
 from skillgen.project import CONFIG, MANIFEST, PACK, find_project, shown
-from skillgen.settings import parse_settings
 
 # Only paths of these forms are ever taken from a manifest, so a doctored one cannot remove anything else.
 _OURS = re.compile(

@@ -1,5 +1,6 @@
 """The vendored helper: skillgen and the pure-Python libraries that it runs on, as one repeatable zip."""
 
+import ast
 import io
 import re
 import zipfile
@@ -16,6 +17,7 @@ _LIBRARIES = {
     "markdown-it-py": "markdown_it",
     "markupsafe": "markupsafe",
     "mdurl": "mdurl",
+    "pyyaml": "yaml",
 }
 # Without these, the zip stays under the 500 KB at which pre-commit's sample config refuses a new file.
 _UNUSED = ("click/testing.py", "jinja2/ext.py", "jinja2/nativetypes.py", "markdown_it/cli/", "markdown_it/tree.py")
@@ -27,6 +29,7 @@ def make_zipapp(present: bytes | None) -> bytes:
     own = {"__main__.py": resource("templates/zipapp_main.py").encode()}
     own |= _files(package, "*.py", "skillgen") | _files(package / "templates", "*.j2", "skillgen/templates")
     own = {name: content for name, content in own.items() if name != "skillgen/templates/zipapp_main.py"}
+    own["skillgen/schemas/config.json"] = resource("schemas/config.json").encode()
     if present:
         with zipfile.ZipFile(io.BytesIO(present)) as old:
             if own == {name: old.read(name) for name in old.namelist() if name.startswith(("skillgen/", "__main__"))}:
@@ -43,8 +46,14 @@ def make_zipapp(present: bytes | None) -> bytes:
         for name, content in sorted(each for each in members.items() if not each[0].startswith(_UNUSED)):
             entry = zipfile.ZipInfo(name)
             entry.create_system, entry.external_attr = 3, 0o100644 << 16
-            archive.writestr(entry, content, zipfile.ZIP_DEFLATED, compresslevel=9)
+            archive.writestr(entry, _stripped(name, content), zipfile.ZIP_DEFLATED, compresslevel=9)
     return buffer.getvalue()
+
+
+def _stripped(name: str, content: bytes) -> bytes:
+    if not name.endswith(".py") or name.startswith(("skillgen/", "__main__")):
+        return content
+    return ast.unparse(ast.parse(content, optimize=2)).encode()
 
 
 def _files(folder: Path, pattern: str, prefix: str) -> dict[str, bytes]:

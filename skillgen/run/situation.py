@@ -1,6 +1,6 @@
 """Gathering what the core decides from."""
 
-from skillgen.detect import detect_checks
+from skillgen.config.detect import detect_checks
 from skillgen.files import digest
 from skillgen.plan.edit import without_ticks
 from skillgen.run.change import Change

@@ -76,7 +76,7 @@ def test_the_helper_is_small_and_carries_its_licences(repo):
     assert (repo.path / ARCHIVE).stat().st_size <= 500 * 1024
     names = zipfile.ZipFile(repo.path / ARCHIVE).namelist()
     assert {name.split("/")[1] for name in names if name.startswith("licences/")} == {
-        *("click", "jinja2", "markdown-it-py", "markupsafe", "mdurl", "opsx-skillgen")
+        *("click", "jinja2", "markdown-it-py", "markupsafe", "mdurl", "opsx-skillgen", "pyyaml")
     }
 
 

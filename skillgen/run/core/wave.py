@@ -152,5 +152,6 @@ def _commit(
         checks=[command for command in wave.checks if not results[command][-1]["exit"]],
         covers=[name for id in tasks for name in now.plan.tasks[id].covers],
     )
-    message = now.config.commits.wave.replace("{wave}", str(wave.number)).replace("{tasks}", some(tasks, 64))
+    pattern = now.config.commits.wave or "feat({change}): complete Wave {wave} ({tasks})"
+    message = pattern.replace("{wave}", str(wave.number)).replace("{tasks}", some(tasks, 64))
     return Commit(message, files, tick, committed)

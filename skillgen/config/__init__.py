@@ -1,15 +1,14 @@
 """The project's settings, with their defaults."""
 
 import json
-import re
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
-from unicodedata import normalize
 
 from skillgen import vendored
+from skillgen.config.cache import cached_settings
 from skillgen.errors import SkillgenError
 from skillgen.project import CONFIG, MANIFEST, PACK, find_project, read_text, shown
 from skillgen.rules import CATEGORIES, MAX_PARALLEL, ROLES, Tier
@@ -32,7 +31,7 @@ class Caps(NamedTuple):
 
 
 class Commits(NamedTuple):
-    wave: str = "feat({change}): complete Wave {wave} ({tasks})"
+    wave: str | None = None  # When unset, the message depends on whether one task lands or several.
     other: str = "chore({change}): {what}"
     each: str = "wave"
 
@@ -116,25 +115,22 @@ def checksum(source: str) -> int:
 
 
 def read_settings(home: Path) -> dict[str, Any]:
-    """The keys that the user set. Validation is slow to load, so what `build` recorded is used while it is current."""
-    source, own_pack = config_source(home), vendored.pack_folder()
-    if not source and not (own_pack and read_manifest(home / PACK).get("config")):
-        return {}
-    for manifest in map(read_manifest, filter(None, (home / PACK, own_pack))):
-        settings = manifest.get("config", {})
-        # Only the file that people read can let commands run unseen.
-        unseen = settings.get("confirm") == "never" and not _says_never(source)
-        if manifest.get("config_checksum") == checksum(source) and not unseen:
-            return dict(settings)
-    if own_pack:
+    """The keys that the user set. They come from the file that people read, and never from a pack's manifest."""
+    source = config_source(home)
+    own_pack = vendored.pack_folder()
+    if own_pack and not _was_built_from(source, home / PACK, own_pack):
         raise SkillgenError(f"{shown(home / CONFIG)} has changed since a pack was built beside it; {vendored.REBUILD}")
-    from skillgen.settings import parse_settings
+    if not source:
+        return {}
+    return cached_settings(source, home / CONFIG)
 
-    return parse_settings(source, shown(home / CONFIG))
 
-
-def _says_never(source: str) -> bool:
-    return bool(re.search(r"(?i)confirm\W++never", re.sub(r"(?<!\S)#.*", "", normalize("NFKC", source))))
+def _was_built_from(source: str, projects_pack: Path, own_pack: Path) -> bool:
+    """Whether the project's pack, or the one that holds the running helper, goes with this text of the config."""
+    manifest = read_manifest(projects_pack)
+    if not source:
+        return not manifest.get("config")
+    return checksum(source) in (manifest.get("config_checksum"), read_manifest(own_pack).get("config_checksum"))
 
 
 def read_manifest(pack: Path) -> dict[str, Any]:
