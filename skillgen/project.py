@@ -42,7 +42,7 @@ def find_project(start: Path | None = None) -> Project:
 
 
 def _is_openspec(folder: Path) -> bool:
-    return any((folder / name).exists() for name in ("changes", "specs", "config.yaml"))
+    return any((folder / name).exists() for name in ("changes", "specs", "config.yaml", "config.yml"))
 
 
 def plan_path(argument: str) -> Path:
