@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from skillgen import __version__, vendored
-from skillgen.config import Config, load_config, read_manifest
+from skillgen.config import Config, load_config
 from skillgen.errors import SkillgenError
 from skillgen.files import content_mark
+from skillgen.manifest import read_manifest
 from skillgen.openspec import cli as openspec
 from skillgen.project import MANIFEST, PACK, Project, find_project, shown
 from skillgen.repo.git import Git

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
+lazy from difflib import get_close_matches
 
 if TYPE_CHECKING:
     from skillgen.plan.model import Finding
@@ -15,6 +16,5 @@ class SkillgenError(Exception):
 
 def nearest(word: str, known: Iterable[str]) -> str:
     """A " (did you mean X?)" to append to a message, or nothing when no known word is close."""
-    from difflib import get_close_matches
-
-    return "".join(f" (did you mean {match}?)" for match in get_close_matches(word[:80], list(known), 1))
+    matches = get_close_matches(word[:80], list(known), 1)
+    return f" (did you mean {matches[0]}?)" if matches else ""

@@ -1,14 +1,44 @@
-"""Small file helpers shared by the pack and the run."""
+"""Small helpers for files, and for their names in commands."""
 
 import os
+import re
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
+lazy from hashlib import sha256
+
+if TYPE_CHECKING:
+    from importlib.abc import FileLoader
+
+_BARE = re.compile(r"--?[\w-]+|--|(?!-)[\w./:=+%-]+")
+_SINGLE_QUOTES = "'‘’‚‛"  # PowerShell takes the curly ones as quotes too.
+_SPECIAL_IN_DOUBLE_QUOTES = re.compile(r'["“”„$`\\!]')
+
+
+def quoted(text: str) -> str:
+    """`text` as one argument of a command that we print, spelt so that sh and PowerShell read it alike."""
+    if _BARE.fullmatch(text):
+        return text
+    if not any(quote in text for quote in _SINGLE_QUOTES):
+        return f"'{text}'"
+    if not _SPECIAL_IN_DOUBLE_QUOTES.search(text):
+        return f'"{text}"'
+    # Both shells join quoted pieces into one word, though PowerShell does so only after a bare start.
+    bare_start = re.match(r"\.?[\w/]+", text)
+    start = bare_start[0] if bare_start else ""
+    pieces = re.findall(f"[{_SINGLE_QUOTES}]+|[^{_SINGLE_QUOTES}]+", text.removeprefix(start))
+    return start + "".join(f'"{piece}"' if piece[0] in _SINGLE_QUOTES else f"'{piece}'" for piece in pieces)
+
+
+def data_folder() -> Path:
+    """What holds templates/ and schemas/: the package in a wheel, and its parent in a clone or the vendored zip."""
+    package = Path(__file__).parent
+    return package if (package / "templates").is_dir() else package.parent
 
 
 def resource(name: str) -> str:
-    """A file under templates/ or schemas/, from a checkout, a wheel or the vendored zip alike."""
-    from pkgutil import get_data
-
-    return (get_data("skillgen", name) or b"").decode().replace("\r\n", "\n")
+    """The text of a file under templates/ or schemas/."""
+    loader = cast("FileLoader", __spec__.loader)  # Unlike `open`, it can read from the vendored zip.
+    return loader.get_data(str(data_folder() / name)).decode().replace("\r\n", "\n")
 
 
 def cache_folder() -> Path:
@@ -22,8 +52,6 @@ def cache_folder() -> Path:
 
 
 def digest(*parts: object) -> str:
-    from hashlib import sha256
-
     return sha256("\0".join(map(str, parts)).encode(errors="surrogatepass")).hexdigest()[:16]
 
 
@@ -31,7 +59,10 @@ def content_mark(content: bytes | None) -> str | None:
     """A digest that ignores the line ends of text, since git may check it out with either."""
     if content is None:
         return None
-    return digest((content if b"\0" in content else content.replace(b"\r\n", b"\n")).decode("latin-1"))
+    is_text = b"\0" not in content
+    if is_text:
+        content = content.replace(b"\r\n", b"\n")
+    return digest(content.decode("latin-1"))
 
 
 def write_atomic(path: Path, content: str | bytes) -> None:

@@ -51,6 +51,9 @@ def build_command(
     homes = _homes(paths, out, check)
     updates = [each for home in homes for each in build_pack(home, out=out, vendor=vendor, force=force, check=check)]
     drift = check and bool(updates)
+    if check and not drift:
+        for home in homes:
+            vendored.refuse_partial_commit(home)
     data = {"ok": not drift, "files": [shown(update.path) for update in updates]}
     if drift:
         lines = [line for update in updates for line in _diff(update)]

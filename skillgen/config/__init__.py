@@ -1,20 +1,20 @@
 """The project's settings, with their defaults."""
 
-import json
-import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from skillgen import vendored
-from skillgen.config.cache import cached_settings
 from skillgen.errors import SkillgenError
-from skillgen.project import CONFIG, MANIFEST, PACK, find_project, read_text, shown
+from skillgen.project import CONFIG, find_project, read_text, shown
 from skillgen.rules import CATEGORIES, MAX_PARALLEL, ROLES, Tier
+lazy from skillgen.config.cache import cached_settings
+lazy from skillgen.manifest import packs_in, read_manifest
 
 MAX_CONFIG_BYTES = 64 * 1024
-MANIFEST_FORMAT = 1
+# A run may ask for these to be set, and a teammate who has only the vendored helper cannot build.
+_ROOM_KEYS = ("carry", "setup", "isolate")
 
 
 class Tiers(NamedTuple):
@@ -110,35 +110,25 @@ def config_source(home: Path) -> str:
     return read_text(path)
 
 
-def checksum(source: str) -> int:
-    return zlib.crc32(source.encode())  # It need only notice an edit, and hashlib takes 5 ms to load.
-
-
 def read_settings(home: Path) -> dict[str, Any]:
     """The keys that the user set. They come from the file that people read, and never from a pack's manifest."""
     source = config_source(home)
+    settings = cached_settings(source, home / CONFIG) if source else {}
     own_pack = vendored.pack_folder()
-    if own_pack and not _was_built_from(source, home / PACK, own_pack):
+    if own_pack and _is_pack_stale(settings, home, own_pack):
         raise SkillgenError(f"{shown(home / CONFIG)} has changed since a pack was built beside it; {vendored.REBUILD}")
-    if not source:
-        return {}
-    return cached_settings(source, home / CONFIG)
+    return settings
 
 
-def _was_built_from(source: str, projects_pack: Path, own_pack: Path) -> bool:
-    """Whether the project's pack, or the one that holds the running helper, goes with this text of the config."""
-    manifest = read_manifest(projects_pack)
-    if not source:
-        return not manifest.get("config")
-    return checksum(source) in (manifest.get("config_checksum"), read_manifest(own_pack).get("config_checksum"))
+def _is_pack_stale(settings: Mapping[str, Any], home: Path, own_pack: Path) -> bool:
+    """Whether neither the project's pack nor the one that holds the running helper was built from these settings."""
+    wanted = _for_the_pack(settings)
+    built_from = [_for_the_pack(read_manifest(pack).get("config", {})) for pack in packs_in(home)]
+    if not wanted:
+        return any(built_from)
+    built_from.append(_for_the_pack(read_manifest(own_pack).get("config", {})))
+    return wanted not in built_from
 
 
-def read_manifest(pack: Path) -> dict[str, Any]:
-    """What the last build recorded. A missing or damaged manifest vouches for nothing."""
-    try:
-        manifest = dict(json.loads((pack / MANIFEST).read_bytes()))
-    except FileNotFoundError, NotADirectoryError, ValueError, TypeError:
-        return {}
-    if manifest.get("format", MANIFEST_FORMAT) != MANIFEST_FORMAT:
-        raise SkillgenError(f"{shown(pack / MANIFEST)} was written by a newer skillgen; upgrade skillgen")
-    return manifest if all(isinstance(manifest.get(key, {}), dict) for key in ("config", "files")) else {}
+def _for_the_pack(settings: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in settings.items() if key not in _ROOM_KEYS}

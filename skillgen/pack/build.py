@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from skillgen import vendored
-from skillgen.config import MANIFEST_FORMAT, checksum, config_source, make_config, read_manifest
+from skillgen.config import config_source, make_config
 from skillgen.config.settings import parse_settings
 from skillgen.errors import SkillgenError
 from skillgen.files import content_mark, draft_of
+from skillgen.manifest import MANIFEST_FORMAT, read_manifest
 from skillgen.pack.render import render_pack
 from skillgen.project import CONFIG, MANIFEST, PACK, find_project, shown
 
@@ -89,7 +90,6 @@ def _make(home: Path, pack: Path, vendor: bool, recorded: dict[str, str], force:
     manifest = {
         "format": MANIFEST_FORMAT,
         "vendored": vendor,
-        "config_checksum": checksum(source),
         "config": settings,
         "files": {name: content_mark(content) for name, content in files.items()},
     }

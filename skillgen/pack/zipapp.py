@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from skillgen.errors import SkillgenError
-from skillgen.files import resource
+from skillgen.files import data_folder, resource
 
 _LIBRARIES = {
     "click": "click",
@@ -27,12 +27,11 @@ def make_zipapp(present: bytes | None) -> bytes:
     """The zip. A `present` one with the same skillgen is kept, so teammates' library versions cause no drift."""
     package = Path(__file__).parent.parent
     own = {"__main__.py": resource("templates/zipapp_main.py").encode()}
-    own |= _files(package, "*.py", "skillgen") | _files(package / "templates", "*.j2", "skillgen/templates")
-    own = {name: content for name, content in own.items() if name != "skillgen/templates/zipapp_main.py"}
-    own["skillgen/schemas/config.json"] = resource("schemas/config.json").encode()
+    own |= _files(package, "*.py", "skillgen") | _files(data_folder() / "templates", "*.j2", "templates")
+    own["schemas/config.json"] = resource("schemas/config.json").encode()
     if present:
         with zipfile.ZipFile(io.BytesIO(present)) as old:
-            if own == {name: old.read(name) for name in old.namelist() if name.startswith(("skillgen/", "__main__"))}:
+            if own == {name: old.read(name) for name in old.namelist() if name in own}:
                 return present
 
     members = own | _licences("opsx-skillgen")
