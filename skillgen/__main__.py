@@ -1,11 +1,13 @@
 import gc
 
+lazy from skillgen.cli import run
+
+# Collecting cycles, while modules load and at exit, is a fifth of a short command's time. A long one still collects.
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+
 
 def main() -> None:
-    # A command is short and makes next to no cycles; collecting them, at the start and at exit, is a fifth of its time.
-    gc.disable()
-    from skillgen.cli import run
-
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         run()
     finally:

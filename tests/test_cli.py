@@ -2,14 +2,17 @@
 
 import json
 import re
+import shlex
 import subprocess
 import sys
 
+import click
 import pytest
 from crew import DIAMOND, Crew
 from scratch import ROOT
 
 import skillgen
+from skillgen.cli import cli
 
 LOADED = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr)); from skillgen.__main__ import main; main()"
 
@@ -31,6 +34,17 @@ def test_version_help_and_completion(repo):
         repo.sh("_SKILLGEN_COMPLETE=bash_complete COMP_WORDS='skillgen wa' COMP_CWORD=1 skillgen").out
         == "plain,waves\n"
     )
+
+
+def test_help_groups_the_commands_and_gives_each_an_example_that_parses(repo):
+    people, agents = repo.ok("--help").split("Commands for people")[1].split("Commands for agents")
+    assert "skillgen build" in people and "skillgen next" in agents and "skillgen next" not in people
+    context = click.Context(cli)
+    examples = {example.split()[1]: example for example in re.findall(r"(?m)^ +(skillgen .*)", people + agents)}
+    assert list(examples) == cli.list_commands(context)
+    for name, example in examples.items():
+        cli.get_command(context, name).make_context(name, shlex.split(example)[2:], context)
+        assert example in repo.ok(name, "--help")
 
 
 def test_every_public_name_loads():

@@ -1,42 +1,28 @@
-"""The command line: lazily loaded commands, and the one place where errors are printed."""
+"""The command line, and the one place where errors are printed."""
 
 import io
 import os
 import sys
-from importlib import import_module
+from collections.abc import Sequence
 from typing import NoReturn
 
 import click
 
-from skillgen import __version__, vendored
-from skillgen.cli.output import finish
-from skillgen.errors import SkillgenError, nearest
+from skillgen import __version__
+from skillgen.cli.commands import Commands
+from skillgen.errors import SkillgenError
+lazy from skillgen.cli.output import finish
+lazy from skillgen.vendored import helper
 
-_COMMANDS = {
-    **{name: name for name in ("waves", "lint", "next", "status", "debt", "doctor")},
-    **dict.fromkeys(("init", "build"), "build"),
-    **dict.fromkeys(("claim", "red", "report", "answer", "note"), "tell"),
-    **dict.fromkeys(("rollback", "archive"), "close"),
-}
-
-
-class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(_COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _COMMANDS:
-            if ctx.resilient_parsing:
-                return None
-            raise click.UsageError(f"no command is named {cmd_name}{nearest(cmd_name, _COMMANDS)}", ctx)
-        command: click.Command = getattr(import_module(f"skillgen.cli.{_COMMANDS[cmd_name]}"), f"{cmd_name}_command")
-        return command
+_FAILED = 1
+_WRONG_USAGE = 2
+_INTERRUPTED = 130
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(__version__, message="skillgen %(version)s")
 def cli() -> None:
-    """Spec-driven skills for OpenCode and oh-my-openagent, and the helper that they call."""
+    """Spec-driven skills for coding agents, and the helper that checks and commits their work."""
 
 
 def run() -> NoReturn:
@@ -45,22 +31,24 @@ def run() -> NoReturn:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
     try:
         sys.exit(cli.main(prog_name="skillgen", standalone_mode=False, windows_expand_args=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(_WRONG_USAGE)
     except click.UsageError as error:
-        if not sys.argv[1:]:
-            error.show()
-            sys.exit(2)
-        path = error.ctx.command_path.removeprefix("skillgen") if error.ctx else ""
-        _fail(f"{error.format_message().rstrip('.')}; see {vendored.helper()}{path} --help", 2)
+        command = error.ctx.command_path.removeprefix("skillgen") if error.ctx else ""
+        _fail(f"{error.format_message().rstrip('.')}; see {helper()}{command} --help", _WRONG_USAGE)
     except SkillgenError as error:
-        _fail(str(error), 1, [{"path": path, **vars(each)} for path, each in error.findings])
+        findings = [{"path": path, **vars(finding)} for path, finding in error.findings]
+        _fail(str(error), _FAILED, findings)
     except BrokenPipeError:
-        os._exit(1)
+        os._exit(_FAILED)  # An ordinary exit would flush to the closed pipe, and complain.
     except OSError as error:
-        _fail(f"{error.filename or 'system error'}: {error.strerror or error}; put that right and run this again", 1)
+        subject = error.filename or "system error"
+        _fail(f"{subject}: {error.strerror or error}; put that right and run this again", _FAILED)
     except click.Abort:
-        _fail("interrupted; it is safe to run this again", 130)
+        _fail("interrupted; it is safe to run this again", _INTERRUPTED)
 
 
-def _fail(message: str, code: int, findings: list[dict[str, object]] | None = None) -> NoReturn:
-    data = {"error": message, "findings": findings or []}
+def _fail(message: str, code: int, findings: Sequence[object] = ()) -> NoReturn:
+    data = {"error": message, "findings": findings}
     finish("--json" in sys.argv, data, [message], "error", code=code, stream=sys.stderr)

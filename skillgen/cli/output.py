@@ -1,10 +1,10 @@
 """How every command ends: one JSON object, or short text with a status line."""
 
-import json
 import re
 import sys
 from collections.abc import Iterable, Mapping
 from typing import NoReturn, TextIO
+lazy import json
 
 import click
 
@@ -24,7 +24,8 @@ def finish(
     if as_json:
         print(json.dumps(data, indent=2, ensure_ascii=False))
     else:
-        print(_CONTROL.sub("?", "\n".join([*lines, f"status: {status}"])), file=stream)
+        text = "\n".join([*lines, f"status: {status}"])
+        print(_CONTROL.sub("?", text), file=stream)  # A plan's text must not drive the terminal.
     sys.exit(code)
 
 
@@ -33,4 +34,5 @@ def count(number: int, noun: str) -> str:
 
 
 def reply(as_json: bool, message: str, ok: bool = True) -> NoReturn:
-    finish(as_json, {"ok": ok, "message": message}, [message], "ok" if ok else "refused", code=int(not ok))
+    status = "ok" if ok else "refused"
+    finish(as_json, {"ok": ok, "message": message}, [message], status, code=0 if ok else 1)
