@@ -1,193 +1,217 @@
-"""Real OpenCode, with or without OMO, in front of a scripted model. Use it only inside `isolated`."""
+"""Each real host in front of the scripted model, with a scratch home, a made-up key and nothing inherited."""
 
 import json
 import os
 import platform
-import shutil
 import socket
 import subprocess
 import sys
-import tempfile
-import threading
-import traceback
-import uuid
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from typing import NamedTuple
+from tempfile import TemporaryDirectory
 
-# The hosts fetch updates and send telemetry, and OMO ends processes that it takes for stale.
-UNSHARE = ["unshare", "--net", "--pid", "--mount", "--fork", "--kill-child", "--mount-proc"]
+from hosts.model import CACHED, FRESH, OUTPUT, Model
 
-
-def isolated(*command):
-    """`command` with only loopback for a network, and a process table of its own."""
-    return [*UNSHARE, "sh", "-c", 'ip link set lo up && "$@"', "-", *map(str, command)]
+KEY = "sk-made-up-0123456789abcdef"
+SYSTEM = "linux-arm64" if platform.machine() == "aarch64" else "linux-x64"
 
 
-def missing():
-    """Why the hosts cannot run here, or nothing."""
-    if not os.environ.get("HOST_TOOLS"):
-        return "needs OpenCode, OMO and OpenSpec from npm, in the folder that HOST_TOOLS names"
-    if not all(map(shutil.which, ("unshare", "ip", "rg", "node"))):
-        return "needs Linux with unshare, ip, rg and node"
-    if subprocess.run(isolated("true"), capture_output=True).returncode:
-        return "needs root, for network and PID namespaces"
-    return ""
+def save(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(content if isinstance(content, str) else json.dumps(content))
 
 
-class Request(NamedTuple):
-    """What the host shows an agent at one turn."""
+class Stage:
+    other_model: str  # One that is not the host's default.
+    price: float  # Of one reply from that model, in dollars.
 
-    model: str
-    system: str
-    said: str
-    results: list[str]  # Of the tool calls in the agent's last turn.
-    tools: dict[str, dict]
-
-    @classmethod
-    def parse(cls, body):
-        def words(message):
-            content = message.get("content") or ""
-            return content if isinstance(content, str) else "\n".join(part.get("text", "") for part in content)
-
-        def by(role, messages=body["messages"]):
-            return [words(message) for message in messages if message["role"] == role]
-
-        roles = [message["role"] for message in body["messages"]]
-        since = len(roles) - roles[::-1].index("assistant") if "assistant" in roles else 0
-        tools = {tool["function"]["name"]: tool["function"] for tool in body.get("tools", ())}
-        results = by("tool", body["messages"][since:])
-        return cls(body["model"], "\n".join(by("system")), "\n".join(by("user")), results, tools)
-
-
-class Stage(ThreadingHTTPServer):
-    """`cast(request)` makes a generator for each new agent. It yields text to end a turn, or a list of
-    (tool, arguments) calls, and is sent the next Request."""
-
-    def __init__(self, project, cast, omo=True):
-        assert [name for _, name in socket.if_nameindex() if name.startswith(("eth", "en", "wl"))] == []
-        super().__init__(("127.0.0.1", 0), _Chat)
-        self.project, self.cast, self.actors, self.failures = Path(project), cast, {}, []
-        self.environment = self._furnish(Path(tempfile.mkdtemp(dir=self.project.parent)), omo)
-        threading.Thread(target=self.serve_forever, daemon=True).start()
-
-    def _furnish(self, home, omo):
-        modules = Path(os.environ["HOST_TOOLS"]).resolve() / "node_modules"
-        model = {"tool_call": True, "limit": {"context": 900_000, "output": 30_000}}
-        options = {"baseURL": f"http://127.0.0.1:{self.server_port}/v1", "apiKey": "none"}
-        installed = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
-        files = {
-            home / ".config/opencode/opencode.json": {
-                "provider": {
-                    "script": {
-                        "npm": "@ai-sdk/openai-compatible",
-                        "options": options,
-                        "models": {"one": model, "two": model},
-                    }
-                },
-                "enabled_providers": ["script"],
-                "plugin": [(modules / "oh-my-openagent/dist/index.js").as_uri()] if omo else [],
-                "share": "disabled",
-                **dict.fromkeys(["model", "small_model"], "script/one"),
-                **dict.fromkeys(["autoupdate", "lsp", "formatter"], False),
-            },
-            home / ".omo/omo.jsonc": {
-                "[opencode]": {
-                    **dict.fromkeys(["telemetry", "auto_update"], False),
-                    "model_capabilities": dict.fromkeys(["enabled", "auto_refresh_on_start"], False),
-                    "codegraph": dict.fromkeys(["enabled", "auto_init", "auto_provision", "daemon"], False),
-                    "disabled_mcps": ["codegraph", "context7", "grep_app", "websearch"],
-                    "disabled_hooks": [
-                        "ast-grep-sg-provision",
-                        "auto-update-checker",
-                        "codegraph-bootstrap",
-                        "session-notification",
-                    ],
-                }
-            },
-            # With these two in place, OpenCode does not try to install its plugin package.
-            home / ".config/opencode/package-lock.json": installed,
-            self.project / ".opencode/package-lock.json": installed,
-        }
-        for path, content in files.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(json.dumps(content))
-            if path.name == "package-lock.json":
-                (path.parent / "node_modules").mkdir(exist_ok=True)
-        system = "linux-arm64" if platform.machine() == "aarch64" else "linux-x64"
-        programs = [f"opencode-{system}/bin", f"@code-yeongyu/comment-checker/vendor/{system}", ".bin"]
-        quiet = [
-            f"OPENCODE_DISABLE_{what}" for what in ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
-        ]
-        return {
-            **dict.fromkeys([*quiet, "OMO_DISABLE_POSTHOG", "CODEGRAPH_NO_DOWNLOAD", "DO_NOT_TRACK"], "1"),
-            **dict.fromkeys(["OMO_SEND_ANONYMOUS_TELEMETRY", "OPENSPEC_TELEMETRY"], "0"),
-            **dict.fromkeys(["HOME", "TMPDIR"], str(home)),
-            **{
-                f"GIT_{who}_{key}": value
-                for who in ("AUTHOR", "COMMITTER")
-                for key, value in (("NAME", "Test"), ("EMAIL", "test@example.com"))
-            },
-            "PATH": os.pathsep.join(
-                [*(str(modules / each) for each in programs), str(Path(sys.executable).parent), os.environ["PATH"]]
-            ),
-            "PWD": str(self.project),
+    def __init__(self, project, scratch):
+        assert not [name for _, name in socket.if_nameindex() if name.startswith(("eth", "en", "wl"))]
+        self.project, self.home, self.model = project, scratch / "home", Model()
+        self.modules = Path(os.environ["HOST_TOOLS"]).resolve() / "node_modules"
+        save(self.home / ".gitconfig", "[user]\nname = Test\nemail = test@example.com\n")
+        self.temporary = TemporaryDirectory()  # Claude Code puts sockets there, so its path must be short.
+        programs = [*self.programs(), Path(sys.executable).parent, os.environ["PATH"]]
+        self.environment = {
+            "PATH": os.pathsep.join(map(str, programs)),
+            "HOME": str(self.home),
+            "TMPDIR": self.temporary.name,
             "SHELL": "/bin/bash",
-            "npm_config_offline": "true",
+            "DO_NOT_TRACK": "1",
+            "OPENSPEC_TELEMETRY": "0",
+            **self.furnish(),
         }
 
-    def opencode(self, *arguments):
+    def start(self, *argv, stdin=""):
+        environment = {**self.environment, "PWD": str(self.project)}
         done = subprocess.run(
-            ["opencode", *arguments],
-            cwd=self.project,
-            env=self.environment,
-            input="",
-            capture_output=True,
-            text=True,
-            timeout=900,
+            argv, cwd=self.project, env=environment, input=stdin, capture_output=True, text=True, timeout=600
         )
-        assert not self.failures and not done.returncode, "\n".join(
-            [*self.failures, done.stdout[-2000:], done.stderr[-2000:]]
-        )
+        assert not self.model.failures, self.model.failures[0]
+        assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
         return done.stdout
 
-    def slash(self, command, words):
-        return self.opencode("run", "--title", command, "--command", command, words)
 
-    def line(self, session, request):
-        if not request.tools:  # The host wants a title or a summary.
-            return "A session"
-        try:
-            if session not in self.actors:
-                self.actors[session] = self.cast(request)
-                return next(self.actors[session])
-            return self.actors[session].send(request)
-        except Exception:
-            self.failures.append(traceback.format_exc())
-            return "The script has failed."
+class OpenCode(Stage):
+    name, other_model = "opencode", "script/two"
+    price = (FRESH * 3 + OUTPUT * 15 + CACHED * 0.3) / 1e6
+
+    def programs(self):
+        return [self.modules / f"opencode-{SYSTEM}/bin"]
+
+    def plugins(self):
+        return []
+
+    def furnish(self):
+        model = {
+            "tool_call": True,
+            "limit": {"context": 900_000, "output": 30_000},
+            "cost": {"input": 3, "output": 15, "cache_read": 0.3},
+        }
+        provider = {
+            "npm": "@ai-sdk/openai-compatible",
+            "options": {"baseURL": f"{self.model.url}/v1", "apiKey": KEY},
+            "models": {"one": model, "two": model},
+        }
+        config = {"provider": {"script": provider}, "enabled_providers": ["script"], "plugin": self.plugins()}
+        config |= {"model": "script/one", "small_model": "script/one", "share": "disabled"}
+        config |= dict.fromkeys(["autoupdate", "lsp", "formatter"], False)
+        save(self.home / ".config/opencode/opencode.json", config)
+        # With these in place, OpenCode does not try to install its plugin package.
+        for folder in (self.home / ".config/opencode", self.project / ".opencode"):
+            save(folder / "package-lock.json", {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}})
+            (folder / "node_modules").mkdir(exist_ok=True)
+        switches = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
+        return {"npm_config_offline": "true", **{f"OPENCODE_DISABLE_{switch}": "1" for switch in switches}}
+
+    def invoke(self, skill, words):
+        return self.start("opencode", "run", "--title", skill, "--command", skill, words)
+
+    def shell(self, command):
+        request = yield [("bash", {"command": command, "description": "Run it", "timeout": 600_000})]
+        return request.results[0]
+
+    def write(self, path, content):
+        request = yield [("write", {"filePath": str(path), "content": content})]
+        return request.results[0]
+
+    def dispatch(self, calls):
+        request = yield [("task", call) for call in calls]
+        assert all(call.keys() <= request.tools["task"]["properties"].keys() for call in calls)
+        return request.results
 
 
-class _Chat(BaseHTTPRequestHandler):
-    def do_POST(self):
-        request = Request.parse(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-        line = self.server.line(self.headers["x-session-affinity"], request)
-        if isinstance(line, str):
-            choice = {"delta": {"content": line}, "finish_reason": "stop"}
-        else:
-            calls = [
-                {
-                    "index": index,
-                    "id": uuid.uuid4().hex,
-                    "type": "function",
-                    "function": {"name": tool, "arguments": json.dumps(arguments)},
-                }
-                for index, (tool, arguments) in enumerate(line)
-            ]
-            choice = {"delta": {"tool_calls": calls}, "finish_reason": "tool_calls"}
-        self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
-        self.end_headers()
-        self.wfile.write(f"data: {json.dumps({'choices': [{'index': 0, **choice}]})}\n\ndata: [DONE]\n\n".encode())
+class Omo(OpenCode):
+    name = "omo"
 
-    def log_message(self, *_):
-        pass
+    def programs(self):
+        return [*super().programs(), self.modules / f"@code-yeongyu/comment-checker/vendor/{SYSTEM}"]
+
+    def plugins(self):
+        return [(self.modules / "oh-my-openagent/dist/index.js").as_uri()]
+
+    def furnish(self):
+        offline = {
+            "telemetry": False,
+            "auto_update": False,
+            "model_capabilities": dict.fromkeys(["enabled", "auto_refresh_on_start"], False),
+            "codegraph": dict.fromkeys(["enabled", "auto_init", "auto_provision", "daemon"], False),
+            "disabled_mcps": ["codegraph", "context7", "grep_app", "websearch"],
+            "disabled_hooks": [
+                "ast-grep-sg-provision",
+                "auto-update-checker",
+                "codegraph-bootstrap",
+                "session-notification",
+            ],
+        }
+        save(self.home / ".omo/omo.jsonc", {"[opencode]": offline})
+        quiet = {"OMO_DISABLE_POSTHOG": "1", "OMO_SEND_ANONYMOUS_TELEMETRY": "0", "CODEGRAPH_NO_DOWNLOAD": "1"}
+        return super().furnish() | quiet
+
+
+class Claude(Stage):
+    name, other_model = "claude", "claude-haiku-4-5"
+    price = (FRESH * 1 + OUTPUT * 5 + CACHED * 0.1) / 1e6
+
+    def programs(self):
+        return [self.modules / f"@anthropic-ai/claude-code-{SYSTEM}"]
+
+    def furnish(self):
+        switches = [
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
+            "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL",
+            "DISABLE_AUTOUPDATER",
+            "DISABLE_ERROR_REPORTING",
+            "DISABLE_TELEMETRY",
+        ]
+        return {"ANTHROPIC_BASE_URL": self.model.url, "ANTHROPIC_API_KEY": KEY, **dict.fromkeys(switches, "1")}
+
+    def invoke(self, skill, words, rights=("--allowedTools", "Bash")):
+        return self.start("claude", "-p", "--permission-mode", "acceptEdits", *rights, stdin=f"/{skill} {words}")
+
+    def shell(self, command):
+        request = yield [("Bash", {"command": command, "timeout": 600_000})]
+        return request.results[0]
+
+    def write(self, path, content):
+        request = yield [("Write", {"file_path": str(path), "content": content})]
+        return request.results[0]
+
+    def dispatch(self, calls):
+        request = yield [("Agent", call) for call in calls]
+        assert all(call.keys() <= request.tools["Agent"]["properties"].keys() for call in calls)
+        return request.results
+
+
+class Codex(Stage):
+    name, other_model = "codex", "gpt-6-luna"
+
+    def programs(self):
+        return list(self.modules.glob(f"@openai/codex-{SYSTEM}/vendor/*/bin"))
+
+    def furnish(self):
+        settings = [
+            'model_provider = "script"',
+            f'model_providers.script = {{ name = "script", base_url = "{self.model.url}/v1", env_key = "SCRIPT_KEY" }}',
+            "check_for_update_on_startup = false",
+            'web_search = "disabled"',
+            "analytics.enabled = false",
+            "feedback.enabled = false",
+            "features = { plugins = false, apps = false }",
+            "allow_login_shell = false",
+            "agents.max_concurrent_threads_per_session = 8",
+            f'projects.{json.dumps(str(self.project))}.trust_level = "trusted"',
+        ]
+        save(self.home / ".codex/config.toml", "\n".join(settings) + "\n")
+        return {"SCRIPT_KEY": KEY}
+
+    def invoke(self, skill, words):
+        return self.start("codex", "exec", "-s", "workspace-write", "-", stdin=f"${skill} {words}")
+
+    def shell(self, command):
+        """Codex's models reach the shell through JavaScript, and poll a command that is still running."""
+        script = f"""// @exec: {{"yield_time_ms": 600000}}
+            let result = await tools.exec_command({json.dumps({"cmd": command})}), output = result.output;
+            while (result.session_id) {{
+                result = await tools.write_stdin({{session_id: result.session_id, chars: ""}});
+                output += result.output;
+            }}
+            text(output);"""
+        request = yield [("exec", script)]
+        return request.results[0].partition("Output:\n")[2].lstrip("\n")
+
+    def write(self, path, content):
+        lines = "".join(f"+{line}\n" for line in content.splitlines())
+        patch = f"*** Begin Patch\n*** Add File: {path}\n{lines}*** End Patch"
+        request = yield [("exec", f"text(await tools.apply_patch({json.dumps(patch)}))")]
+        return request.results[0]
+
+    def dispatch(self, calls):
+        request = yield [("spawn_agent", call) for call in calls]
+        assert all(call.keys() <= request.tools["spawn_agent"]["properties"].keys() for call in calls)
+        assert all("task_name" in result for result in request.results), request.results
+        while not all(call["task_name"] in request.said for call in calls):
+            request = yield [("wait_agent", {"timeout_ms": 60_000})]
+        return [request.said.rpartition(call["task_name"])[2] for call in calls]
+
+
+STAGES = {stage.name: stage for stage in (OpenCode, Omo, Claude, Codex)}

@@ -4,11 +4,15 @@ from collections.abc import Iterator, Sequence
 
 from skillgen.hosts.host import Call, Host, list_calls, role_agent
 lazy from skillgen.config import Config
+lazy from skillgen.hosts.claude.agent import ClaudeAgent
+lazy from skillgen.hosts.claude.usage import Transcripts
 
 GENERAL = "general-purpose"
 
 
 class Claude(Host):
+    label = "Claude Code"
+    program = "claude"
     allow_rule = (
         "to run the helper outside Claude Code's sandbox, "
         'add "sandbox": {"excludedCommands": ["skillgen *"]} to .claude/settings.json'
@@ -27,6 +31,12 @@ class Claude(Host):
         if any(call.get("subagent_type") != GENERAL for call in calls):
             yield f'If the host has no such agent, call again with subagent_type="{GENERAL}" instead.'
         yield "An agent that is moved to the background has not returned: wait for its result."
+
+    def agent(self) -> ClaudeAgent:
+        return ClaudeAgent(self)
+
+    def chat_log(self) -> Transcripts:
+        return Transcripts()
 
 
 HOST = Claude()

@@ -4,11 +4,15 @@ from collections.abc import Iterator, Sequence
 
 from skillgen.hosts.host import Call, Host, list_calls, role_agent
 lazy from skillgen.config import Config
+lazy from skillgen.hosts.opencode.agent import OpenCodeAgent
+lazy from skillgen.hosts.opencode.usage import Database
 
 GENERAL = "general"
 
 
 class OpenCode(Host):
+    label = "OpenCode"
+    program = "opencode"
     allow_rule = "OpenCode has no sandbox of its own: let the one around it write to .git and to your cache folder"
 
     def call(self, config: Config, role: str, category: str | None, description: str, prompt: str) -> dict[str, object]:
@@ -18,6 +22,12 @@ class OpenCode(Host):
         yield from list_calls("task", calls)
         if any(call.get("subagent_type") != GENERAL for call in calls):
             yield f'If the host has no such agent or category, call again with subagent_type="{GENERAL}" instead.'
+
+    def agent(self) -> OpenCodeAgent:
+        return OpenCodeAgent(self)
+
+    def chat_log(self) -> Database:
+        return Database()
 
 
 HOST = OpenCode()

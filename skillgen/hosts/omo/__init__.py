@@ -4,6 +4,7 @@ from skillgen.hosts.host import role_agent
 from skillgen.hosts.opencode import OpenCode
 from skillgen.rules import CATEGORIES
 lazy from skillgen.config import Config
+lazy from skillgen.hosts.omo.agent import OmoAgent
 
 ROUTES = {
     "worker": ("category", "unspecified-high"),
@@ -17,6 +18,8 @@ ROUTES = {
 
 
 class Omo(OpenCode):
+    label = "OpenCode with oh-my-openagent"
+
     def call(self, config: Config, role: str, category: str | None, description: str, prompt: str) -> dict[str, object]:
         argument, name = route(config, role, category)
         return {
@@ -30,6 +33,9 @@ class Omo(OpenCode):
     def brief_folder(self, config: Config, role: str) -> str | None:
         # Momus rejects any input that lacks exactly one path in this folder.
         return ".omo/plans" if route(config, role) == ("subagent_type", "momus") else None
+
+    def agent(self) -> OmoAgent:
+        return OmoAgent(self, route)
 
 
 def route(config: Config, role: str, category: str | None = None) -> tuple[str, str]:

@@ -1,0 +1,46 @@
+"""What the headless halves of all hosts share."""
+
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from skillgen.errors import SkillgenError
+from skillgen.hosts import host_named
+from skillgen.hosts.host import Agent, Assignment, Host
+from skillgen.rules import ROLES
+
+
+class HostAgent(Agent):
+    package: str  # The npm package that installs the host.
+
+    def __init__(self, host: Host) -> None:
+        self.label = host.label
+        self._program = host.program
+
+    def prepare(self, checkout: Path) -> None:
+        self.executable()
+
+    def executable(self) -> str:
+        """The full path, since the room's PATH may differ, and Windows finds no .cmd file by its bare name."""
+        path = shutil.which(self._program)
+        if not path:
+            raise SkillgenError(f"{self._program} is not on PATH; install it: npm install -g {self.package}")
+        return str(Path(path).absolute())
+
+    def choice(self, assignment: Assignment) -> Mapping[str, str]:
+        """The user's agent, category or model for the job's role, unless `roles` was written for another program."""
+        config = assignment.config
+        if host_named(config.host).program != self._program:
+            return {}
+        return config.roles.get(known_role(assignment), {})
+
+
+def known_role(assignment: Assignment) -> str:
+    return assignment.role if assignment.role in ROLES else "worker"
+
+
+def folders_up(folder: Path) -> list[Path]:
+    """A folder of a checkout and those above it, as far as the top, the outermost first."""
+    folders = [folder, *folder.parents]
+    tops = [index for index, each in enumerate(folders) if (each / ".git").exists()]
+    return folders[tops[0] :: -1] if tops else [folder]
