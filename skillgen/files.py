@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 lazy from hashlib import sha256
 
+lazy from skillgen.launcher.cache import cache_path
+
 if TYPE_CHECKING:
     from importlib.abc import FileLoader
 
@@ -43,12 +45,7 @@ def resource(name: str) -> str:
 
 def cache_folder() -> Path:
     """Where skillgen keeps what it can make again. It may not exist yet, and may not be writable."""
-    chosen = os.environ.get("XDG_CACHE_HOME", "")
-    if os.path.isabs(chosen):
-        return Path(chosen, "skillgen")
-    if os.name == "nt" and "LOCALAPPDATA" in os.environ:
-        return Path(os.environ["LOCALAPPDATA"], "skillgen")
-    return Path(os.path.expanduser("~"), ".cache", "skillgen")
+    return Path(cache_path())
 
 
 def digest(*parts: object) -> str:

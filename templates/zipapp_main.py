@@ -1,9 +1,15 @@
-# The first code to run from the vendored helper. Any Python, even 2, must be able to parse this file.
+# The first code to run from the vendored helper, under whichever Python is `python3`.
 import sys
 
-if sys.version_info < (3, 15):  # noqa: UP036
-    sys.exit("skillgen needs Python 3.15 or newer, and this is " + sys.version.split()[0] + "; use a newer python3")
+if sys.version_info < (3, 15):
+    from skillgen_launcher.relaunch import relaunch
 
-from skillgen.__main__ import main
+    relaunch()
+
+from skillgen_launcher.importer import Importer
+
+sys.meta_path.insert(0, Importer(__spec__.loader))
+
+from skillgen.__main__ import main  # noqa: E402
 
 main()

@@ -1,5 +1,6 @@
 import os
 import shutil
+import subprocess
 import sysconfig
 
 import pytest
@@ -45,6 +46,26 @@ def need():
             (pytest.fail if os.environ.get("SKILLGEN_NO_SKIP") else pytest.skip)(reason)
 
     return check
+
+
+@pytest.fixture(scope="session")
+def older_python():
+    """A Python that a user's project may be on, and that skillgen does not run on."""
+    names = [f"python3.{minor}" for minor in range(11, 15)]
+    programs = [shutil.which(name, path=folder) for name in names for folder in os.get_exec_path()]
+    working = (path for path in programs if path and not subprocess.run([path, "-V"], capture_output=True).returncode)
+    return next(working, None)
+
+
+@pytest.fixture
+def older_venv(isolated, older_python, need, tmp_path, monkeypatch):
+    """A venv of that Python, activated."""
+    need(older_python, "needs one of python3.11 to python3.14 on PATH")
+    venv = tmp_path / "older-venv"
+    subprocess.run([older_python, "-m", "venv", "--without-pip", venv], check=True)
+    monkeypatch.setenv("VIRTUAL_ENV", str(venv))
+    monkeypatch.setenv("PATH", f"{venv / 'bin'}{os.pathsep}{os.environ['PATH']}")
+    return venv
 
 
 @pytest.fixture

@@ -1,4 +1,7 @@
-"""The vendored helper: skillgen and the pure-Python libraries that it runs on, as one repeatable zip."""
+"""The vendored helper: skillgen and the pure-Python libraries that it runs on, as one repeatable zip.
+
+It must stay under 500 KB, at which pre-commit's sample config refuses a new file. skillgen/launcher/ reads it.
+"""
 
 import ast
 import io
@@ -9,9 +12,13 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from skillgen.errors import SkillgenError
-from skillgen.files import data_folder, resource
+from skillgen.files import data_folder, digest, resource
+from skillgen.launcher.importer import LISTING, SOURCES
 
-_LIBRARIES = {
+type Files = dict[str, bytes]  # Contents by their path in a zip.
+
+_PACKAGE = Path(__file__).parent.parent
+_MODULE_BY_LIBRARY = {
     "click": "click",
     "jinja2": "jinja2",
     "markdown-it-py": "markdown_it",
@@ -19,51 +26,65 @@ _LIBRARIES = {
     "mdurl": "mdurl",
     "pyyaml": "yaml",
 }
-# Without these, the zip stays under the 500 KB at which pre-commit's sample config refuses a new file.
-_UNUSED = ("click/testing.py", "jinja2/ext.py", "jinja2/nativetypes.py", "markdown_it/cli/", "markdown_it/tree.py")
+_UNUSED = ("click/testing.py", "jinja2/ext.py", "jinja2/nativetypes.py", "markdown_it/cli/")
 
 
 def make_zipapp(present: bytes | None) -> bytes:
     """The zip. A `present` one with the same skillgen is kept, so teammates' library versions cause no drift."""
-    package = Path(__file__).parent.parent
-    own = {"__main__.py": resource("templates/zipapp_main.py").encode()}
-    own |= _files(package, "*.py", "skillgen") | _files(data_folder() / "templates", "*.j2", "templates")
-    own["schemas/config.json"] = resource("schemas/config.json").encode()
-    if present:
-        with zipfile.ZipFile(io.BytesIO(present)) as old:
-            if own == {name: old.read(name) for name in old.namelist() if name in own}:
-                return present
+    sources = _files(_PACKAGE, "*.py", "skillgen")
+    sources.pop("skillgen/templates/zipapp_main.py", None)  # A wheel holds the templates inside the package.
+    members = {
+        "__main__.py": resource("templates/zipapp_main.py").encode(),
+        "schemas/config.json": resource("schemas/config.json").encode(),
+        **_files(data_folder() / "templates", "*.j2", "templates"),
+        **_files(_PACKAGE / "launcher", "*.py", "skillgen_launcher"),
+    }
+    stamp = f"skillgen-{digest(*sorted((sources | members).items()))}"  # An empty member, named after our own files.
+    if present and stamp in zipfile.ZipFile(io.BytesIO(present)).namelist():
+        return present
 
-    members = own | _licences("opsx-skillgen")
-    for name, module in _LIBRARIES.items():
-        spec = find_spec(module)
-        if not spec or not spec.origin:
-            raise SkillgenError(f"{name} is not installed; reinstall skillgen")
-        members |= _files(Path(spec.origin).parent, "*.py", module) | _licences(name)
+    members[stamp] = b""
+    members |= _licences("opsx-skillgen")
+    for library in _MODULE_BY_LIBRARY:
+        sources |= _library_sources(library)
+        members |= _licences(library)
+    members[LISTING] = "\n".join(sorted(sources)).encode()
+    members[SOURCES] = _zipped(sources, zipfile.ZIP_STORED)
+    return _zipped(members, zipfile.ZIP_DEFLATED)
+
+
+def _zipped(files: Files, compression: int) -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        for name, content in sorted(each for each in members.items() if not each[0].startswith(_UNUSED)):
-            entry = zipfile.ZipInfo(name)
-            entry.create_system, entry.external_attr = 3, 0o100644 << 16
-            archive.writestr(entry, _stripped(name, content), zipfile.ZIP_DEFLATED, compresslevel=9)
+        for name, content in sorted(files.items()):
+            entry = zipfile.ZipInfo(name)  # It has a fixed date, and gets one system and mode wherever it is built.
+            entry.create_system = 3
+            entry.external_attr = 0o100644 << 16
+            archive.writestr(entry, content, compression, compresslevel=9)
     return buffer.getvalue()
 
 
-def _stripped(name: str, content: bytes) -> bytes:
-    if not name.endswith(".py") or name.startswith(("skillgen/", "__main__")):
-        return content
-    return ast.unparse(ast.parse(content, optimize=2)).encode()
+def _library_sources(library: str) -> Files:
+    """Its modules, without comments, docstrings and asserts."""
+    module = _MODULE_BY_LIBRARY[library]
+    spec = find_spec(module)
+    if not spec or not spec.origin:
+        raise SkillgenError(f"{library} is not installed; reinstall skillgen")
+    files = _files(Path(spec.origin).parent, "*.py", module)
+    used = [name for name in files if not name.startswith(_UNUSED)]
+    return {name: ast.unparse(ast.parse(files[name], optimize=2)).encode() for name in used}
 
 
-def _files(folder: Path, pattern: str, prefix: str) -> dict[str, bytes]:
-    return {
-        f"{prefix}/{path.relative_to(folder).as_posix()}": path.read_bytes().replace(b"\r\n", b"\n")
-        for path in folder.rglob(pattern)
-    }
+def _files(folder: Path, pattern: str, prefix: str) -> Files:
+    files = {}
+    for path in folder.rglob(pattern):
+        files[f"{prefix}/{path.relative_to(folder).as_posix()}"] = path.read_bytes().replace(b"\r\n", b"\n")
+    return files
 
 
-def _licences(name: str) -> dict[str, bytes]:
-    files = [file for file in distribution(name).files or () if re.match(r"LICEN[CS]E|COPYING", file.name)]
-    if not files:
-        raise SkillgenError(f"the installed {name} has no licence file to vendor with it; reinstall it with pip")
-    return {f"licences/{name}/{file.name}": file.read_binary() for file in files}
+def _licences(library: str) -> Files:
+    installed = distribution(library).files or []
+    licences = [file for file in installed if re.match(r"LICEN[CS]E|COPYING", file.name)]
+    if not licences:
+        raise SkillgenError(f"the installed {library} has no licence file to vendor with it; reinstall it with pip")
+    return {f"licences/{library}/{file.name}": file.read_binary() for file in licences}

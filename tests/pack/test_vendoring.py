@@ -2,7 +2,6 @@ import io
 import json
 import re
 import shlex
-import shutil
 import sys
 import zipfile
 
@@ -64,6 +63,11 @@ def test_a_config_changed_since_vendoring_says_to_rebuild(clone):
     assert "run `skillgen build`" in clone.refused("waves", "demo")
 
 
+def test_the_keys_for_rooms_can_be_set_without_a_rebuild(clone):
+    clone.write({"skillgen.yaml": clone.read("skillgen.yaml") + "\nsetup: make\ncarry: [a.json]  # For rooms.\n"})
+    clone.ok("waves", "demo")
+
+
 def test_a_helper_outside_the_checkout_is_called_where_it_is(repo, tmp_path):
     repo.ok("build", "--vendor", "--out", str(tmp_path / "my skills"))
     skill = (tmp_path / "my skills/skillgen-apply/SKILL.md").read_text()
@@ -81,11 +85,11 @@ def test_the_helper_is_small_and_carries_its_licences(repo):
 
 
 def built_with_another(repo, member):
-    """Make the pack look as if a build with a different `member` had written it."""
+    """Make the pack look as if it was built from another version of what `member` stands for."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(repo.path / ARCHIVE) as old, zipfile.ZipFile(buffer, "w") as new:
         for name in old.namelist():
-            new.writestr(name, old.read(name) + b"\n" * (name == member))
+            new.writestr(name + "0" * name.startswith(member), old.read(name))
     old_mark = json.loads(repo.read(MANIFEST))["files"]["skillgen-apply/scripts/skillgen.pyz"]
     repo.write({ARCHIVE: buffer.getvalue()})
     repo.edit(MANIFEST, old_mark, content_mark(buffer.getvalue()))
@@ -94,9 +98,9 @@ def built_with_another(repo, member):
 def test_a_newer_skillgen_replaces_the_helper_but_other_library_versions_are_no_drift(repo):
     repo.ok("build", "--vendor")
     current = (repo.path / ARCHIVE).read_bytes()
-    built_with_another(repo, "click/core.py")
+    built_with_another(repo, "licences/click")
     repo.ok("build", "--check")
-    built_with_another(repo, "skillgen/rules.py")
+    built_with_another(repo, "skillgen-")
     assert "skillgen.pyz differs" in repo.refused("build", "--check")
     repo.ok("build")
     assert (repo.path / ARCHIVE).read_bytes() == current
@@ -109,13 +113,3 @@ def test_a_damaged_manifest_is_named_and_the_pack_stays_vendored(repo, damage):
     assert "damaged" in repo.refused("build")
     repo.ok("build", "--force")
     assert json.loads(repo.read(MANIFEST))["vendored"]
-
-
-def test_an_old_python_gets_one_clear_line(repo):
-    repo.ok("build", "--vendor")
-    candidates = filter(None, map(shutil.which, ["python2", *(f"python3.{minor}" for minor in range(6, 11))]))
-    real = [f"{path} {ARCHIVE}" for path in candidates if not repo.sh(f"{path} -V", check=False).code]
-    posing = f"{sys.executable} -c \"import sys, runpy; sys.version_info = (3, 10); runpy.run_path('{ARCHIVE}')\""
-    for command in [posing, *real]:
-        result = repo.sh(command, check=False)
-        assert result.code == 1 and re.fullmatch(r"skillgen needs Python 3.15 or newer.*\n", result.text)
