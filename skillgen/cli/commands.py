@@ -26,6 +26,7 @@ FOR_PEOPLE = {
     "rollback": Entry("close", "add-login --to 2"),
     "debt": Entry("debt", "--json"),
     "archive": Entry("close", "add-login"),
+    "clean": Entry("clean", ""),
 }
 FOR_AGENTS = {
     "next": Entry("next", "add-login"),

@@ -13,7 +13,7 @@ from skillgen.errors import SkillgenError
 from skillgen.files import write_atomic
 from skillgen.plan.edit import set_boxes
 from skillgen.plan.paths import owns
-from skillgen.repo.shell import run_command, tail
+from skillgen.repo.shell import environment, run_command, tail
 from skillgen.run import moves
 from skillgen.run.change import Change
 from skillgen.run.checkout import TRAILER
@@ -60,7 +60,7 @@ def stage(change: Change, draft: Draft, *events: Event) -> tuple[Path, str]:
 def run_hook(change: Change, name: str, index: Path, log: Path, *arguments: str) -> tuple[int, bool]:
     command = ["git", "hook", "run", "--ignore-missing", name, "--", *arguments]
     variables = {"GIT_INDEX_FILE": str(index), "GIT_EDITOR": ":"}
-    return run_command(command, change.git.top, log, change.config.caps.command_seconds, variables)
+    return run_command(command, change.git.top, log, change.config.caps.command_seconds, environment(**variables))
 
 
 def pre_commit(change: Change, draft: Draft, log: Path) -> tuple[int, bool]:

@@ -1,0 +1,74 @@
+"""Ending all that a command started, on Linux and macOS.
+
+A process group is not enough: agent hosts and test servers start sessions of their own. So each command gets a
+variable with a unique name, its tag, which its descendants inherit.
+"""
+
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+assert sys.platform != "win32"
+
+
+class _Process(NamedTuple):
+    pid: int
+    parent: int
+    tagged: bool
+
+
+def end_descendants(tag: str, group: int | None) -> None:
+    """Kill the process group, the processes that have the tag, and their children."""
+    ended: set[int] = set()
+    while True:  # One of them may start another between the listing and the kill.
+        found = _family(tag) - ended
+        for pid in found:
+            with suppress(ProcessLookupError, PermissionError):
+                os.kill(pid, signal.SIGKILL)
+        if not found:
+            break
+        ended |= found
+    if group:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(group, signal.SIGKILL)
+
+
+def _family(tag: str) -> set[int]:
+    listing = _from_proc if sys.platform == "linux" else _from_ps
+    processes = list(listing(f"{tag}=".encode()))
+    family = {process.pid for process in processes if process.tagged}
+    while True:
+        children = {process.pid for process in processes if process.parent in family}
+        if children <= family:
+            return family
+        family |= children
+
+
+def _from_proc(marker: bytes) -> Iterator[_Process]:
+    pids = [int(name) for name in os.listdir("/proc") if name.isdigit()]
+    tagged = {pid for pid in pids if marker in _read(f"/proc/{pid}/environ")}
+    if not tagged:
+        return
+    for pid in pids:
+        fields = _read(f"/proc/{pid}/stat").rpartition(b")")[2].split()
+        if fields:
+            yield _Process(pid, int(fields[1]), pid in tagged)
+
+
+def _read(path: str) -> bytes:
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.readall()
+    except OSError:  # The process has ended, or is another user's.
+        return b""
+
+
+def _from_ps(marker: bytes) -> Iterator[_Process]:
+    listed = subprocess.run(["/bin/ps", "-AEww", "-o", "pid=,ppid=,command="], capture_output=True)
+    for line in listed.stdout.splitlines():
+        pid, parent, *_ = line.split(None, 2)
+        yield _Process(int(pid), int(parent), marker in line)

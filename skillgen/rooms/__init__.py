@@ -1,0 +1,1 @@
+"""Rooms: private, reused checkouts in which checks, hooks and agents run."""
