@@ -12,8 +12,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-assert sys.platform != "win32"
-
 
 class _Process(NamedTuple):
     pid: int
@@ -23,6 +21,8 @@ class _Process(NamedTuple):
 
 def end_descendants(tag: str, group: int | None) -> None:
     """Kill the process group, the processes that have the tag, and their children."""
+    if sys.platform == "win32":
+        raise NotImplementedError
     ended: set[int] = set()
     while True:  # One of them may start another between the listing and the kill.
         found = _family(tag) - ended

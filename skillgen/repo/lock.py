@@ -12,7 +12,7 @@ from skillgen.errors import SkillgenError
 if sys.platform == "win32":
     import msvcrt
 else:
-    import fcntl
+    lazy import fcntl
 
 _PATIENCE_SECONDS = 90  # Less than the hosts give a command by default.
 _BUSY = "another skillgen is still at work in this checkout; run this again when it ends"

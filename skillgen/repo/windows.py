@@ -5,17 +5,17 @@ import struct
 import sys
 from ctypes import wintypes
 
-assert sys.platform == "win32"
-
 _EXTENDED_LIMITS = 9
 _KILL_ON_CLOSE = 0x2000
 _SET_QUOTA_AND_TERMINATE = 0x0101
 _LIMITS_SIZE = 144 if ctypes.sizeof(ctypes.c_void_p) == 8 else 112
 _FLAGS_OFFSET = 16
 
-_kernel = ctypes.WinDLL("kernel32")
-_kernel.CreateJobObjectW.restype = wintypes.HANDLE
-_kernel.OpenProcess.restype = wintypes.HANDLE
+_kernel: ctypes.CDLL
+if sys.platform == "win32":
+    _kernel = ctypes.WinDLL("kernel32")
+    _kernel.CreateJobObjectW.restype = wintypes.HANDLE
+    _kernel.OpenProcess.restype = wintypes.HANDLE
 
 
 class Guard:
