@@ -1,10 +1,10 @@
 - id: skillgen-lint
   name: skillgen lint
-  description: Check the tasks.md of each active change.
+  description: Check the plan of each active change, and those of Spec Kit, Kiro and OMO.
   entry: skillgen lint
   language: python
   language_version: python3.15
-  files: (^|/)openspec/changes/[^/]+/tasks\.md$
+  files: (^|/)((openspec/changes|specs)/[^/]+/tasks|\.omo/plans/[^/]+)\.md$
   require_serial: true
 - id: skillgen-check
   name: skillgen build --check

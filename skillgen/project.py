@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 from typing import NamedTuple
+lazy from glob import escape
 
 from skillgen.errors import SkillgenError, nearest
 from skillgen.rules import MAX_PLAN_BYTES, PLAN
@@ -10,6 +11,10 @@ from skillgen.rules import MAX_PLAN_BYTES, PLAN
 CONFIG = "skillgen.yaml"
 PACK = ".opencode/skills"
 MANIFEST = ".skillgen-pack.json"
+
+_OTHER_PLANS = ("specs/{}/tasks.md", ".kiro/specs/{}/tasks.md", ".omo/plans/{}.md")  # Spec Kit, Kiro and cc-sdd, OMO.
+_CONSTITUTION = ".specify/memory/constitution.md"
+_MOST_DOCUMENTS = 30
 
 
 class Project(NamedTuple):
@@ -28,37 +33,88 @@ class Project(NamedTuple):
     def active_plans(self) -> list[Path]:
         return sorted(path for path in self.changes.glob(f"*/{PLAN}") if path.parent.name != "archive")
 
+    def other_plans(self) -> list[Path]:
+        """The plans that other tools keep in this project."""
+        found = [path for pattern in _OTHER_PLANS for path in self.root.glob(pattern.format("*"))]
+        return sorted(path for path in found if path.is_file())
+
+    def all_plans(self) -> list[Path]:
+        return [*self.active_plans(), *self.other_plans()]
+
+    def documents_beside(self, plan: Path) -> list[Path]:
+        """What a plan outside OpenSpec was written from: its spec, design, contracts and constitution."""
+        folder = plan.parent
+        if plan.name != PLAN:  # Its neighbours are other plans, so only namesakes count, here or in a folder beside.
+            stem = escape(plan.stem)
+            patterns = [f"{stem}[-._]design.md", f"{stem}[-._]spec.md", f"../drafts/{stem}.md", f"../specs/{stem}*.md"]
+        elif plan in self.other_plans():
+            patterns = ["*.md", "contracts/**/*"]
+        else:
+            patterns = ["*.md"]
+        found = [Path(os.path.normpath(path)) for pattern in patterns for path in sorted(folder.glob(pattern))]
+        documents = [path for path in found if path != plan and path.is_relative_to(self.root)][:_MOST_DOCUMENTS]
+        return [path for path in (*documents, self.root / _CONSTITUTION) if path.is_file()]
+
 
 def find_project(start: Path | None = None) -> Project:
-    folders = [(start or Path()).resolve()]
-    folders += folders[0].parents
+    here = (start or Path()).resolve()
+    folders = [here, *here.parents]
     top = next((folder for folder in folders if (folder / ".git").exists()), None)
     if top:
         folders = folders[: folders.index(top) + 1]
-    root = next((folder for folder in folders if _is_openspec(folder / "openspec")), None)
-    home = next((each for each in folders if (each / CONFIG).exists() or (each / PACK / MANIFEST).exists()), None)
-    default = root or home or top or folders[0]
+    root = next(filter(_has_openspec, folders), None)
+    home = next(filter(_has_skillgen, folders), None)
+    default = root or home or top or here
     return Project(default, home or default, top)
 
 
-def _is_openspec(folder: Path) -> bool:
-    return any((folder / name).exists() for name in ("changes", "specs", "config.yaml", "config.yml"))
+def _has_openspec(folder: Path) -> bool:
+    return any((folder / "openspec" / name).exists() for name in ("changes", "specs", "config.yaml", "config.yml"))
+
+
+def _has_skillgen(folder: Path) -> bool:
+    return (folder / CONFIG).exists() or (folder / PACK / MANIFEST).exists()
+
+
+def change_name(plan: Path) -> str:
+    return plan.parent.name if plan.name == PLAN else plan.stem
 
 
 def plan_path(argument: str) -> Path:
     """Where the plan is, or will be, for a change name, a folder or a file."""
-    given, named = Path(argument), find_project().changes / argument
-    if given.name == argument and (named.is_dir() or not (given.is_file() or (given / PLAN).is_file())):
-        return given.absolute() if given.suffix == ".md" and not named.is_dir() else named / PLAN
+    given = Path(argument)
+    if given.name == argument:
+        named = _named_plan(argument)
+        if named:
+            return named
     if given.is_dir():
         return given.resolve() / PLAN
-    return given.parent.resolve() / given.name if given.suffix or given.exists() else given.resolve() / PLAN
+    if given.suffix or given.exists():
+        return given.parent.resolve() / given.name
+    return given.resolve() / PLAN
+
+
+def _named_plan(name: str) -> Path | None:
+    """An OpenSpec change comes first, then a file or folder that is here, then another tool's change."""
+    project = find_project()
+    in_openspec = project.changes / name / PLAN
+    if in_openspec.parent.is_dir():
+        return in_openspec
+    if Path(name).is_file() or Path(name, PLAN).is_file():
+        return None
+    candidates = [project.root / pattern.format(name) for pattern in _OTHER_PLANS]
+    found = [path for path in candidates if path.is_file()]
+    if len(found) > 1:
+        raise SkillgenError(f"{name} is the name of {' and of '.join(map(shown, found))}; give the path of one")
+    if found:
+        return found[0]
+    return None if name.endswith(".md") else in_openspec
 
 
 def read_plan(path: Path) -> bytes:
     """At most one byte more than a plan may hold."""
     if not path.is_file():
-        names = [plan.parent.name for plan in find_project().active_plans()]
+        names = [change_name(plan) for plan in find_project().all_plans()]
         known = f"changes with a plan: {', '.join(names[:12])}" if names else "the propose skill writes one"
         hint = "" if path.parent.is_dir() else nearest(path.parent.name, names)
         raise SkillgenError(f"{shown(path)}: no such plan{hint}; {known}")

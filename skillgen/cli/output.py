@@ -1,6 +1,5 @@
 """How every command ends: one JSON object, or short text with a status line."""
 
-import re
 import sys
 from collections.abc import Iterable, Mapping
 from typing import NoReturn, TextIO
@@ -8,8 +7,9 @@ lazy import json
 
 import click
 
+from skillgen.cli.style import printable
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def finish(
@@ -24,8 +24,7 @@ def finish(
     if as_json:
         print(json.dumps(data, indent=2, ensure_ascii=False))
     else:
-        text = "\n".join([*lines, f"status: {status}"])
-        print(_CONTROL.sub("?", text), file=stream)  # A plan's text must not drive the terminal.
+        print("\n".join(map(printable, [*lines, f"status: {status}"])), file=stream)
     sys.exit(code)
 
 

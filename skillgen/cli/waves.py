@@ -1,15 +1,18 @@
-import re
 from collections.abc import Iterator
+from itertools import groupby
 
 import click
 
 from skillgen.cli.output import count, finish, json_option
 from skillgen.cli.plans import open_plan
-from skillgen.plan.model import Plan
+from skillgen.cli.style import Style, terminal_style
+from skillgen.plan.jobs import PlannedJob, plan_jobs, some
+from skillgen.plan.model import Box, Plan
 from skillgen.plan.reader import parse_plan
 from skillgen.plan.waves import Schedule, compute_waves
+lazy from skillgen.plan.mermaid import flowchart
 
-_KEYS = ("id", "line", "kind", "done", "title", "depends", "files", "verify", "critical")
+_KEYS = ("id", "line", "kind", "done", "title", "depends", "files", "verify", "critical", "optional", "chore")
 
 
 @click.command("waves")
@@ -19,70 +22,87 @@ _KEYS = ("id", "line", "kind", "done", "title", "depends", "files", "verify", "c
     "--format", "form", type=click.Choice(["text", "mermaid"]), default="text", help="Mermaid draws the graph."
 )
 def waves_command(plan_name: str, as_json: bool, form: str) -> None:
-    """Show the schedule of a plan's open tasks.
+    """Show the jobs that apply will dispatch, and why each waits.
 
     PLAN is a change name, a folder, a file, or - for standard input.
     """
     source = open_plan(plan_name)
     plan = parse_plan(source.content, path=source.name, depth=source.depth)
-    schedule = compute_waves(plan, source.config.max_parallel)
+    cap = source.config.max_parallel
     if form == "mermaid" and not as_json:
-        print("\n".join(_mermaid(plan, schedule)))
+        print("\n".join(flowchart(plan, compute_waves(plan, cap).waves)))
         return
     tier = source.config.tier(len(plan.tasks))
-    data = {
+    jobs = plan_jobs(plan, cap, one_at_a_time=tier == "trivial")
+    data = _data(plan, tier, compute_waves(plan, cap), jobs) if as_json else {}
+    finish(as_json, data, _text(plan, tier, jobs, terminal_style()), _summary(plan, tier, jobs))
+
+
+def _data(plan: Plan, tier: str, schedule: Schedule, jobs: list[PlannedJob]) -> dict[str, object]:
+    return {
         "mode": plan.mode,
         "tier": tier,
         "waves": schedule.waves,
+        "jobs": [{"wave": job.wave, "tasks": job.tasks, "waits": job.waits} for job in jobs],
         "critical_path": plan.critical_path,
         "held": schedule.held,
+        "hidden": [box._asdict() for box in plan.hidden],
         "tasks": [{key: getattr(box, key) for key in _KEYS} for box in plan.boxes],
     }
-    left = f"{len(plan.open)} of {count(len(plan.tasks), 'task')} open in {count(len(schedule.waves), 'wave')}"
-    finish(as_json, data, _text(plan, schedule, tier), f"{left} ({plan.mode}, {tier})" if plan.open else "complete")
 
 
-def _text(plan: Plan, schedule: Schedule, tier: str) -> Iterator[str]:
-    for number, wave in enumerate(schedule.waves, 1):
-        yield f"Wave {number}"
-        for task in map(plan.tasks.__getitem__, wave):
-            after = f" (after {_some(task.depends)})" if task.depends else ""
-            yield f"  {task.id}  {task.title[:80]}{after}{' [critical]' if task.critical else ''}"
-            if task.id in schedule.held:
-                yield f"      held back: {schedule.held[task.id]}"
+def _summary(plan: Plan, tier: str, jobs: list[PlannedJob]) -> str:
+    if not plan.open:
+        return "complete"
+    waves = count(jobs[-1].wave if jobs else 0, "wave")
+    where = waves if len(jobs) == len(plan.open) else f"{count(len(jobs), 'job')} and {waves}"
+    return f"{len(plan.open)} of {count(len(plan.tasks), 'task')} open in {where} ({plan.mode}, {tier})"
+
+
+def _text(plan: Plan, tier: str, jobs: list[PlannedJob], style: Style) -> Iterator[str]:
+    for number, wave in groupby(jobs, key=lambda job: job.wave):
+        yield style.line(("heading", f"Wave {number}"))
+        for job in wave:
+            yield from _job(plan, job, style)
+    yield from _left_out(plan, style)
+    for finding in plan.warnings:
+        yield style.line(("warning", f"Line {finding.line}: "), finding.message)
     if plan.critical_path:
         yield f"Critical path: {' -> '.join(plan.critical_path)}"
-    if tier == "trivial" and plan.open:
+    if tier == "trivial" and jobs:
         yield "In the trivial tier, apply takes these one at a time, with no reviews."
     elif any(task.batch is not None for task in plan.open[1:]):
         yield "A task that states no dependencies waits for all above it. The propose skill can upgrade the plan."
 
 
-def _some(ids: tuple[str, ...]) -> str:
-    return ", ".join(ids[:8]) + (", ..." if ids[8:] else "")
+def _job(plan: Plan, job: PlannedJob, style: Style) -> Iterator[str]:
+    first, *others = job.tasks
+    after = f" (after {some(job.after)})" if job.after else ""
+    yield _task(plan.tasks[first], style, remark=after)
+    for id in others:
+        yield _task(plan.tasks[id], style, lead="  then ")
+    if job.reason:
+        yield style.line(("quiet", f"      held back: {job.reason}"))
 
 
-def _mermaid(plan: Plan, schedule: Schedule) -> Iterator[str]:
-    names = {task.id: f"n{task.line}" for task in plan.open}
-    yield "flowchart LR"
-    for number, wave in enumerate(schedule.waves, 1):
-        yield f'  subgraph wave{number}["Wave {number}"]'
-        for task in map(plan.tasks.__getitem__, wave):
-            label = re.sub(r"[^\w .,/()-]", lambda char: f"#{ord(char[0])};", f"{task.id} {task.title[:60]}")
-            yield f'    {names[task.id]}["{label}"]{":::critical" if task.critical else ""}'
-        yield "  end"
-    awaited = set(names)
-    for node in reversed(list(plan.needs)):
-        if node in awaited:
-            awaited.update(plan.needs[node])
-    for node, needs in plan.needs.items():
-        # A junction is drawn as a dot, and only where several tasks meet. Its own tasks imply any before them.
-        tasks = [each for each in needs if each in plan.tasks and each in names]
-        shown = tasks if tasks and node.startswith("stage ") else needs
-        before = list(dict.fromkeys(names[each] for each in shown if each in names))
-        if node in awaited and node not in plan.tasks and before:
-            names[node] = f"j{len(names)}" if before[1:] else before.pop()
-            if before:
-                yield f'  {names[node]}((" "))'
-        yield from (f"  {each} --> {names[node]}" for each in before if node in names)
-    yield "  classDef critical stroke-width:3px"
+def _task(task: Box, style: Style, lead: str = "", remark: str = "") -> str:
+    mark = " [critical]" if task.critical else ""
+    return style.line(
+        "  ", ("quiet", lead), ("name", task.id), "  ", ("title", task.title), ("quiet", remark), ("warning", mark)
+    )
+
+
+def _left_out(plan: Plan, style: Style) -> Iterator[str]:
+    sections = {
+        "Optional: skipped unless you include them at the start": [task for task in plan.open if task.optional],
+        "Left to skillgen, which commits and archives": [
+            task for task in plan.open if task.chore and not task.optional
+        ],
+    }
+    for heading, tasks in sections.items():
+        if tasks:
+            yield style.line(("heading", heading))
+            yield from (_task(task, style) for task in tasks)
+    if plan.hidden:
+        yield style.line(("heading", "Hidden in code or a comment, so not run"))
+        yield from (style.line("  ", ("name", f"line {box.line}  "), ("title", box.title)) for box in plan.hidden)

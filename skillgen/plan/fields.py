@@ -11,6 +11,8 @@ ID = r"(?:[a-z]{1,12}[-._]|[a-z]{1,4})?\d{1,9}(?:[a-z]?(?:\.|-(?!task)[a-z]{0,4}
 NATIVE_CLAUSE = re.compile(r"\(depends:([^()]{0,4000})\)", re.I)
 CRITICAL = re.compile(r"\[critical\]", re.I)
 _PARALLEL = re.compile(r"(?<!not )(?:\[p\]|\(p\))", re.I)
+_QUOTED_MARK = r"(?i)`(?:\[p\]|\(p\))`"
+_ALONE = r"(?i)[\s>*+-]*+(?:can run in )?parallel(?:izable)?[*_]*+\s*+:[*_\s]*+no\b"
 _HEAD = re.compile(
     r"(?:\\?\*(?=\s))?(?:\s|\[p\]|\(p\)|\[us\d+\]|[^\w\x00-\x7f])*+"  # Marks and emoji before the id.
     r"(?P<open>[*_`\[]{0,3})(?P<word>(?:task|任务)\s*+)?"
@@ -64,6 +66,8 @@ class Fields:
     column: int = 0  # Where the words after the id start.
     struck: bool = False
     parallel: bool = False
+    alone: bool = False  # It says that it cannot run in parallel.
+    optional: bool = False
     critical: bool = False
     clauses: list[Clause] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
@@ -97,6 +101,8 @@ def read_fields(outline: Outline, item: Item) -> Fields:
         label = _FIELD.match(entry.masked) if index else None
         if _MAY_DEPEND.search(entry.masked.lower()):
             fields.clauses += _clauses(entries, index)
+        if "arallel" in entry.masked and re.match(_ALONE, entry.masked):
+            fields.alone = True
         if not label:
             continue
         for value in _values(entries, index, label.end()):
@@ -163,9 +169,24 @@ def _indent(line: str) -> int:
     return len(line) - len(line.lstrip(" \t>"))
 
 
+def _with_quoted_marks(head: _Entry) -> _Entry:
+    """A `[P]` in backticks is a mark too, unless it stands between two words, as in "explain the `[P]` mark"."""
+    if "`" not in head.folded:
+        return head
+    for mark in re.finditer(_QUOTED_MARK, head.folded[:1000]):
+        start, end = mark.span()
+        in_sentence = re.search(r"(?<!\S)[^\W\d]+ \Z", head.folded[:start]) and re.match(r" \w", head.folded[end:])
+        if not in_sentence:
+            bare = f" {mark[0][1:-1]} "
+            head = _Entry(head.row, *(text[:start] + bare + text[end:] for text in head[1:]))
+    return head
+
+
 def _read_head(fields: Fields, line: _Entry, column: int) -> None:
     head = line.after(column)
     fields.column, fields.struck = column, bool(_STRUCK.match(head.folded))
+    fields.optional = head.folded.startswith(("* ", "\\* ", "*\t"))
+    head = _with_quoted_marks(head)
     fields.parallel = bool(_PARALLEL.search(head.masked))
     fields.critical = bool(CRITICAL.search(head.masked))
     if match := _HEAD.match(head.folded):

@@ -4,8 +4,8 @@ import re
 from functools import cached_property
 from itertools import chain, groupby
 
+from skillgen.plan.headings import wave_headings, wave_number
 from skillgen.plan.model import Plan
-from skillgen.plan.order import WAVE, wave_headings
 from skillgen.plan.outline import BOX
 from skillgen.plan.reader import Reading
 from skillgen.plan.tree import Node
@@ -31,7 +31,7 @@ class Layout:
         if any(self._is_anchored(node) for node in tasks):
             tasks = []
         self.tasks = {node.id: node for node in tasks}
-        self.first = 0 if self.headings and _number(self.headings[0].text) == 0 else 1
+        self.first = 0 if self.headings and wave_number(self.headings[0]) == 0 else 1
 
     def _is_anchored(self, node: Node) -> bool:
         """Whether it stands under a sub-heading, or over an unindented bullet or fence that is surely about it."""
@@ -49,7 +49,7 @@ class Layout:
         for number, wave in enumerate(self.waves if self.headings and self.tasks else (), self.first):
             for id in wave:
                 heading = self.under[self.tasks[id].item.heading]
-                if heading and _number(heading.text) != number:
+                if heading and wave_number(heading) != number:
                     return self.tasks[id], number
         return None
 
@@ -83,8 +83,3 @@ class Layout:
             same = list(run)
             result += [""] if blank and _GAP in same else same
         return result
-
-
-def _number(heading: str) -> int:
-    match = WAVE.match(heading[:200])
-    return int(match[1]) if match else -1

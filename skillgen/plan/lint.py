@@ -21,6 +21,7 @@ def lint_plan(
     if plan and not any(finding.is_error for finding in findings):
         findings += _done_too_soon(plan)
         findings += _thin_tasks(plan)
+        findings += _chores(plan)
         findings += _hidden_failures(reading.nodes)
         for node in reading.nodes:
             if node.fields.struck and node.kind == "task" and not node.item.done:
@@ -45,7 +46,8 @@ def uncovered(plan: Plan, requirements: Iterable[str]) -> list[Finding]:
 
 
 def _done_too_soon(plan: Plan) -> Iterator[Finding]:
-    waited_for = {box.id for task in plan.open for box in (task, *plan.ancestors(task))}
+    required = [task for task in plan.open if not task.optional]
+    waited_for = {box.id for task in required for box in (task, *plan.ancestors(task))}
     unfinished = waited_for | {box.parent for box in plan.boxes if box.kind == "check" and not box.done and box.parent}
     for box in plan.boxes:
         if not box.done:
@@ -67,6 +69,13 @@ def _thin_tasks(plan: Plan) -> Iterator[Finding]:
             yield Finding(task.line, 1, "W021", message)
         if task.category and task.category not in CATEGORIES and (hint := nearest(task.category, CATEGORIES)):
             yield Finding(task.line, 1, "W022", f"{task.category} is not one of OMO's categories{hint}; correct it")
+
+
+def _chores(plan: Plan) -> Iterator[Finding]:
+    for task in plan.open:
+        if task.chore:
+            message = f"{task.id} only {task.chore}s, which skillgen does itself, so no worker gets it; delete it"
+            yield Finding(task.line, 1, "W024", message)
 
 
 def _hidden_failures(nodes: list[Node]) -> Iterator[Finding]:

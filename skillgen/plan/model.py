@@ -1,13 +1,14 @@
 """What a plan is once it has been read."""
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from skillgen.errors import SkillgenError
 
 Kind = Literal["task", "group", "check"]
+Chore = Literal["commit", "archive"]
 
 
 @dataclass(frozen=True, order=True)
@@ -23,8 +24,11 @@ class Finding:
     def is_error(self) -> bool:
         return self.code.startswith("E")
 
+    def place(self, path: str) -> str:
+        return f"{path}:{self.line}:{self.column}:"
+
     def show(self, path: str) -> str:
-        return f"{path}:{self.line}:{self.column}: {self.code} {self.message}"
+        return f"{self.place(path)} {self.code} {self.message}"
 
 
 class PlanError(SkillgenError):
@@ -56,6 +60,16 @@ class Box:
     category: str | None
     critical: bool
     batch: int | None  # Tasks that share a batch are one section's run of one-at-a-time tasks.
+    optional: bool = False  # Written `[ ]*`, or in a group that is.
+    chore: Chore | None = None  # Set when the task does nothing but commit or archive.
+    waits: str = ""  # In an ordered plan, why it follows the tasks that it does.
+
+
+class HiddenBox(NamedTuple):
+    """An open checkbox in code or in a comment, which is no task."""
+
+    line: int
+    title: str
 
 
 @dataclass(frozen=True)
@@ -70,6 +84,13 @@ class Plan:
     boxes: tuple[Box, ...]
     needs: Mapping[str, tuple[str, ...]]
     critical_path: tuple[str, ...]
+    hidden: tuple[HiddenBox, ...] = ()
+    warnings: tuple[Finding, ...] = ()  # What could not be read, and so has no effect on the order.
+    skipped: frozenset[str] = frozenset()
+
+    def skipping(self, ids: Collection[str]) -> Plan:
+        """The plan as if these tasks were not in it. What came before one still comes before what follows it."""
+        return replace(self, skipped=self.skipped.union(ids)) if ids else self
 
     @cached_property
     def by_id(self) -> dict[str, Box]:
@@ -77,7 +98,7 @@ class Plan:
 
     @cached_property
     def tasks(self) -> dict[str, Box]:
-        return {box.id: box for box in self.boxes if box.kind == "task"}
+        return {box.id: box for box in self.boxes if box.kind == "task" and box.id not in self.skipped}
 
     @cached_property
     def open(self) -> list[Box]:

@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, html_block
 from markdown_it.token import Token
 
-from skillgen.plan.model import Finding
+from skillgen.plan.model import Finding, HiddenBox
 from skillgen.rules import MAX_DEPTH, MAX_TASKS
 
 BOM = "\ufeff"
@@ -73,6 +73,7 @@ class Outline:
     headings: list[Heading] = field(default_factory=list)
     comments: list[range] = field(default_factory=list)  # Those outside any box.
     hidden: dict[int, Token] = field(default_factory=dict)  # Rows of code and comments.
+    hidden_boxes: list[HiddenBox] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
 
     def is_fenced(self, row: int) -> bool:
@@ -142,6 +143,8 @@ def _collect_items(outline: Outline, boxes: dict[int, re.Match[str]], ends: dict
             stack.pop()
         if (box := boxes.get(row)) and (token := outline.hidden.get(row)):
             _report_hidden(outline, row, token, unclosed)
+            if box["state"].strip() not in ("x", "X"):
+                outline.hidden_boxes.append(HiddenBox(row + 1, outline.lines[row][box.end() :].strip()))
         elif box:
             indent = len(box["lead"].expandtabs(4))
             while stack and indent <= stack[-1].indent:

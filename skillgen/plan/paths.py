@@ -38,6 +38,25 @@ _PROSE = (
     r"|(?:^|/)(?:readme|changelog|changes|news|licen[cs]e|copying|notice|authors|contributing)(?:\.txt)?\Z"
     r"|^docs?(?:/[^.]*+(?:(?<!requirements)\.txt)?)?\Z"
 )
+_IN_TITLE = (
+    r"(?a)(?<![\w./\\@~$:<>{}*\])-])"  # Not the tail of a URL, a package's name or a pattern.
+    r"(?:\./)?\.?[\w-]++/(?:[\w.\[\]-]++/)*+"
+    r"(?:[\w.-]*\.[a-z][a-z0-9]*+)?(?![\w/<{*(\[$-])"
+)
+
+
+def paths_in_title(title: str) -> list[str]:
+    """The paths with a folder that a task's title names: `src/a.py` or `docs/`, but no URL, route or "and/or"."""
+    if "/" not in title:
+        return []
+    title = title[:1000]
+    paths = []
+    for match in re.finditer(_IN_TITLE, title):
+        is_placeholder = "..." in match[0] or title.startswith(("..", "…"), match.end())
+        is_slash_between_words = match[0].endswith("/") and title[match.end() : match.end() + 1].isalpha()
+        if not is_placeholder and not is_slash_between_words:
+            paths.append(normalise(match[0]))
+    return list(dict.fromkeys(paths))
 
 
 def normalise(path: str) -> str:

@@ -1,16 +1,20 @@
 """From the bytes of tasks.md to a Plan."""
 
 import re
+from collections.abc import Iterator
 from graphlib import CycleError
 from typing import NamedTuple
 
 from skillgen.plan import order
+from skillgen.plan.chores import chore_of, may_be_chore
 from skillgen.plan.depends import Resolver, deps_blocks
-from skillgen.plan.model import Box, Finding, Plan, PlanError
-from skillgen.plan.outline import Outline, read_outline
+from skillgen.plan.model import Box, Chore, Finding, Plan, PlanError
+from skillgen.plan.outline import Outline, fold, read_outline
 from skillgen.plan.paths import is_all_prose, is_forbidden, normalise
-from skillgen.plan.tree import Node, read_tree
+from skillgen.plan.tree import Node, promote_working_parents, read_tree
 from skillgen.rules import MAX_PLAN_BYTES, PLAN
+lazy from skillgen.plan.implied import imply_order
+lazy from skillgen.plan.passages import Passages
 
 _MERGE_MARKER = re.compile(r"(?:<{7}|>{7})(?: |$)")
 
@@ -22,6 +26,16 @@ class Reading(NamedTuple):
     findings: list[Finding]
     outline: Outline
     nodes: list[Node]
+
+
+class _Notes:
+    """What is known of each task, by id, only once the whole plan has been read."""
+
+    def __init__(self, chores: dict[str, Chore | None]) -> None:
+        self.chores = chores
+        self.on_chain: set[str] = set()
+        self.batches: dict[str, int] = {}
+        self.reasons: dict[str, str] = {}
 
 
 def parse_plan(content: str | bytes, *, path: str = PLAN, depth: int = 0) -> Plan:
@@ -37,38 +51,30 @@ def parse_plan(content: str | bytes, *, path: str = PLAN, depth: int = 0) -> Pla
 
 
 def read(content: str | bytes, depth: int = 0) -> Reading:
-    source = _decode(content)
+    source = decode(content)
     if isinstance(source, Finding):
         return Reading(None, [source], Outline([], []), [])
     outline = read_outline(source)
     findings = outline.findings
-    for row, line in enumerate(outline.lines):
-        if _MERGE_MARKER.match(line) and not outline.is_fenced(row):
-            findings.append(
-                Finding(
-                    row + 1, 1, "E004", "merge marker; resolve the conflict (lint --fix does, if only ticks differ)"
-                )
-            )
-    if not outline.items and not any(finding.is_error for finding in findings):
-        message = "no tasks; write each as a checkbox in a list, such as `- [ ] T1: title` (a heading is not a task)"
-        findings.append(Finding(1, 1, "E003", message))
+    findings += _merge_markers(outline)
     if any(finding.is_error for finding in findings):
         return Reading(None, findings, outline, [])
+    if not outline.items:
+        message = "no tasks; write each as a checkbox in a list, such as `- [ ] T1: title` (a heading is not a task)"
+        return Reading(None, [*findings, Finding(1, 1, "E003", message)], outline, [])
 
     nodes = read_tree(outline)
     for node in nodes:
         node.fields.files = list(dict.fromkeys(map(normalise, node.fields.files)))
-        for file in node.fields.files:
-            if not node.item.done and is_forbidden(file, depth):
-                message = f"{file[:200]} is outside the repository or inside .git; name a path relative to the project"
-                findings.append(Finding(node.item.row + 1, 1, "E020", message))
+        findings += _forbidden_paths(node, depth)
     try:
         return Reading(_assemble(source, outline, nodes), findings, outline, nodes)
     except PlanError as error:
         return Reading(None, findings + [finding for _, finding in error.findings], outline, nodes)
 
 
-def _decode(content: str | bytes) -> str | Finding:
+def decode(content: str | bytes) -> str | Finding:
+    """The text of a plan, or why it has none."""
     data = content.encode(errors="surrogatepass") if isinstance(content, str) else content
     if len(data) > MAX_PLAN_BYTES:
         return Finding(1, 1, "E002", f"larger than {MAX_PLAN_BYTES // 2**20} MB; split the change")
@@ -81,57 +87,122 @@ def _decode(content: str | bytes) -> str | Finding:
     return source
 
 
+def _merge_markers(outline: Outline) -> Iterator[Finding]:
+    message = "merge marker; resolve the conflict (lint --fix does, if only ticks differ)"
+    for row, line in enumerate(outline.lines):
+        if _MERGE_MARKER.match(line) and not outline.is_fenced(row):
+            yield Finding(row + 1, 1, "E004", message)
+
+
+def _forbidden_paths(node: Node, depth: int) -> Iterator[Finding]:
+    if node.item.done:
+        return
+    for file in node.fields.files:
+        if is_forbidden(file, depth):
+            message = f"{file[:200]} is outside the repository or inside .git; name a path relative to the project"
+            yield Finding(node.line, 1, "E020", message)
+
+
 def _assemble(source: str, outline: Outline, nodes: list[Node]) -> Plan:
-    resolver = Resolver(outline, nodes)
-    for node in nodes:
-        resolver.read_clauses(node)
-    if is_graph := bool(deps_blocks(outline)):
-        resolver.read_block(nodes)
-
-    by_id = {node.id: node for node in nodes}
-    rank = {node.id: node.item.row for node in nodes if node.kind == "task"}
-    named = {target for node in nodes for target in node.depends}
-    sections = (section for same in resolver.sections.values() for section in same if section.node in named)
-    graph = order.stated_graph(nodes, sections)
-    try:
-        sequence = order.runnable_order(graph, rank)
-    except CycleError as error:
-        raise PlanError("", [_cycle([by_id[id] for id in reversed(error.args[1][1:]) if id in by_id])]) from None
-    batches: dict[str, int] = {}
+    is_graph = bool(deps_blocks(outline))
     if not is_graph:
-        batches = order.imply_order(graph, [by_id[id] for id in sequence if id in rank], outline)
-        sequence = order.runnable_order(graph, rank)
-    needs = {id: tuple(graph[id]) for id in sequence}
-    chain = order.longest_chain(needs, rank) if is_graph else ()
-    on_chain = set(chain)
-    boxes = tuple(_box(node, outline, node.id in on_chain, batches.get(node.id)) for node in nodes)
-    return Plan(source, "graph" if is_graph else "ordered", boxes, needs, chain)
-
-
-def _cycle(nodes: list[Node]) -> Finding:
-    start = min(range(len(nodes)), key=lambda index: nodes[index].item.row)
-    ids = [node.id for node in nodes[start:] + nodes[: start + 1]]
-    shown = ids if len(ids) < 30 else [*ids[:20], "...", *ids[-3:]]
-    return Finding(
-        nodes[start].item.row + 1, 1, "E010", f"cycle: {' -> '.join(shown)}; remove one of these dependencies"
+        promote_working_parents(outline, nodes)
+    graph = _stated_graph(outline, nodes, is_graph)
+    rank = {node.id: node.line for node in nodes if node.kind == "task"}
+    needs = _needs(graph, rank, nodes)
+    notes = _Notes(_chores(outline, nodes))
+    chain: tuple[str, ...] = ()
+    if is_graph:
+        chain = order.longest_chain(needs, rank)
+        notes.on_chain.update(chain)
+    else:
+        graph, notes.batches, notes.reasons = imply_order(graph, nodes, outline)
+        needs = _needs(graph, rank, nodes)
+    boxes = tuple(_box(node, outline, notes) for node in nodes)
+    return Plan(
+        source=source,
+        mode="graph" if is_graph else "ordered",
+        boxes=boxes,
+        needs=needs,
+        critical_path=chain,
+        hidden=tuple(outline.hidden_boxes),
+        warnings=tuple(finding for finding in outline.findings if finding.code == "W005"),
     )
 
 
-def _box(node: Node, outline: Outline, on_chain: bool, batch: int | None) -> Box:
+def _stated_graph(outline: Outline, nodes: list[Node], is_graph: bool) -> order.Graph:
+    resolver = Resolver(outline, nodes)
+    for node in nodes:
+        resolver.read_clauses(node)
+    if is_graph:
+        resolver.read_block(nodes)
+    named = {target for node in nodes for target in node.depends}
+    sections = [section for same in resolver.sections.values() for section in same]
+    return order.stated_graph(nodes, [section for section in sections if section.node in named])
+
+
+def _needs(graph: order.Graph, rank: dict[str, int], nodes: list[Node]) -> dict[str, tuple[str, ...]]:
+    try:
+        return {id: tuple(graph[id]) for id in order.runnable_order(graph, rank)}
+    except CycleError as error:
+        boxes = {name: node for node in nodes for name in (node.id, order.end_of(node))}
+        cycle = [boxes[name] for name in reversed(error.args[1][1:]) if name in boxes]
+        raise PlanError("", [_cycle(list(dict.fromkeys(cycle)))]) from None
+
+
+def _cycle(nodes: list[Node]) -> Finding:
+    first = min(nodes, key=lambda node: node.line)
+    start = nodes.index(first)
+    ids = [node.id for node in (*nodes[start:], *nodes[:start], first)]
+    if len(ids) >= 30:
+        ids = [*ids[:20], "...", *ids[-3:]]
+    return Finding(first.line, 1, "E010", f"cycle: {' -> '.join(ids)}; remove one of these dependencies")
+
+
+def _chores(outline: Outline, nodes: list[Node]) -> dict[str, Chore | None]:
+    candidates = [node for node in nodes if node.kind == "task" and may_be_chore(node.fields.title)]
+    if not candidates:
+        return {}
+    passages = Passages(outline, nodes)
+    chores = {}
+    for node in candidates:
+        body = "\n".join(outline.folded[row] for row in passages.own_rows(node)[1:])
+        chores[node.id] = chore_of(fold(node.fields.title), body)
+    return chores
+
+
+def _box(node: Node, outline: Outline, notes: _Notes) -> Box:
     fields = node.fields
     return Box(
         id=node.id,
-        line=node.item.row + 1,
+        line=node.line,
         kind=node.kind,
         done=node.item.done,
         title=fields.title,
         text="\n".join([outline.lines[row] for row in node.item.rows]).rstrip(),
-        parent=node.parent.id if node.parent else None,
+        parent=_parent_id(node),
         depends=tuple(node.depends.values()),
         files=tuple(fields.files),
-        verify=" && ".join(f"({each})" if fields.verify[1:] else each for each in fields.verify) or None,
+        verify=_one_command(fields.verify),
         covers=tuple(fields.covers),
         category=fields.category,
-        critical=fields.critical or (on_chain and not is_all_prose(fields.files)),
-        batch=batch,
+        critical=fields.critical or (node.id in notes.on_chain and not is_all_prose(fields.files)),
+        batch=notes.batches.get(node.id),
+        optional=any(box.fields.optional for box in node.lineage),
+        chore=notes.chores.get(node.id),
+        waits=notes.reasons.get(node.id, ""),
     )
+
+
+def _parent_id(node: Node) -> str | None:
+    """A parent that is itself a task is ticked for its own work, so its subtasks belong to the group above it."""
+    for box in node.lineage[1:]:
+        if node.kind == "check" or box.kind == "group":
+            return box.id
+    return None
+
+
+def _one_command(commands: list[str]) -> str | None:
+    if len(commands) > 1:
+        return " && ".join(f"({command})" for command in commands)
+    return commands[0] if commands else None

@@ -1,12 +1,15 @@
 """Checkboxes as a tree: unique ids, and which are tasks, groups and checks."""
 
+import posixpath
 import re
 from collections import Counter
 from dataclasses import dataclass, field
 
 from skillgen.plan.fields import Fields, read_fields
+from skillgen.plan.headings import closing_headings
 from skillgen.plan.model import Kind
 from skillgen.plan.outline import Item, Outline, fold
+from skillgen.plan.paths import owns
 
 _INSERTED = re.compile(r"[a-z]+\d{3}\.\d+", re.I)  # Spec Kit's list is flat: T010.1 was put in after T010.
 
@@ -20,10 +23,12 @@ class Node:
     parent: Node | None = None
     id: str = ""
     kind: Kind = "task"
-    depends: dict[str, str] = field(default_factory=dict)  # Each graph node that it waits for, as it was named.
+    subtasks: list[Node] = field(default_factory=list)  # Its children, apart from checks.
+    depends: dict[str, str] = field(default_factory=dict)  # Each box or section that it waits for, as it was named.
     states: bool = False  # Whether it says, in full, what it depends on.
-    vague: bool = False
+    vague: bool = False  # Whether a part of its dependencies could not be read.
     follows: str = ""  # The task that it was inserted after.
+    closing: bool = False  # Whether it is a statement about the finished work, as in a Definition of Done.
 
     @property
     def lineage(self) -> list[Node]:
@@ -33,6 +38,10 @@ class Node:
             nodes.append(nodes[-1].parent)
         return nodes
 
+    @property
+    def line(self) -> int:
+        return self.item.row + 1
+
 
 def shape(id: str) -> str:
     """The letters before an id's number: "t" for T004, nothing for 1.2."""
@@ -40,16 +49,64 @@ def shape(id: str) -> str:
 
 
 def read_tree(outline: Outline) -> list[Node]:
-    nodes = {item.row: Node(item, read_fields(outline, item)) for item in outline.items}
-    shapes = {shape(node.fields.id) for node in nodes.values() if not node.item.parent} - {""}
+    nodes = [Node(item, read_fields(outline, item)) for item in outline.items]
+    _mark_closing(outline, nodes)
+    _find_parents(nodes)
+    _name(nodes)
+    return nodes
+
+
+def promote_working_parents(outline: Outline, nodes: list[Node]) -> None:
+    """A parent with a file that none of its children names has work of its own, so it is a task too."""
+    for node in nodes:
+        if node.kind != "group" or not node.fields.files:
+            continue
+        below = descendants(node)
+        patterns = [file for child in below for file in child.fields.files]
+        words = " ".join(outline.lines[row] for child in below for row in child.item.rows)
+        unnamed = (file for file in node.fields.files if posixpath.basename(file.rstrip("/")) not in words)
+        if any(not owns(patterns, file) for file in unnamed):
+            node.kind = "task"
+
+
+def descendants(node: Node) -> list[Node]:
+    found = []
+    for child in node.subtasks:
+        found += [child, *descendants(child)]
+    return found
+
+
+def _mark_closing(outline: Outline, nodes: list[Node]) -> None:
+    candidates = [node for node in nodes if not node.item.parent and not _has_real_id(node.fields)]
+    if not candidates:
+        return
+    headings = closing_headings(outline.headings)
+    for node in candidates:
+        if headings[node.item.heading]:
+            node.closing = True
+            _drop_id(node.fields)
+
+
+def _has_real_id(fields: Fields) -> bool:
+    """The number in "2 pickers are replaced" may be only a word."""
+    return bool(fields.id) and (fields.sure_id or not fields.id.isdigit())
+
+
+def _drop_id(fields: Fields) -> None:
+    fields.title = f"{fields.id} {fields.title}".strip()
+    fields.id = ""
+
+
+def _find_parents(nodes: list[Node]) -> None:
+    by_row = {node.item.row: node for node in nodes}
+    shapes = {shape(node.fields.id) for node in nodes if not node.item.parent} - {""}
     latest: dict[str, Node] = {}
-    for node in nodes.values():
+    for node in nodes:
         fields = node.fields
         if node.item.parent:
-            node.parent = nodes[node.item.parent.row]
-            if fields.id and not _is_subtask(fields, node.parent.fields.id, shapes):
-                fields.id, fields.title = "", f"{fields.id} {fields.title}"
-            if not fields.id:
+            node.parent = by_row[node.item.parent.row]
+            if not fields.id or not _is_subtask(fields, node.parent.fields.id, shapes):
+                _drop_id(fields)
                 node.kind = "check"
         elif _INSERTED.fullmatch(fields.id):
             node.follows = fields.id.partition(".")[0]
@@ -57,26 +114,45 @@ def read_tree(outline: Outline) -> list[Node]:
             node.parent = latest.get(fields.id.rpartition(".")[0].casefold())
         if fields.id:
             latest[fields.id.casefold()] = node
-            for ancestor in node.lineage[1:]:
-                ancestor.kind = "group"
-    _name(list(nodes.values()))
-    return list(nodes.values())
+            _adopt(node)
+
+
+def _adopt(node: Node) -> None:
+    """Make a group of every box above a task."""
+    while node.parent:
+        parent = node.parent
+        parent.subtasks.append(node)
+        was_check = parent.kind == "check"
+        parent.kind = "group"
+        if not was_check:
+            return
+        node = parent
 
 
 def _is_subtask(fields: Fields, parent: str, shapes: set[str]) -> bool:
     """Whether a nested box starts with a task's id, unlike "AC1: works", "UTF-8 is kept" and "30 tests pass"."""
-    if re.search(r"(?i)\d-[a-z]", fields.id) or (fields.id.startswith("0.") and re.search("[1-9]", parent)):
-        return False  # "T1-AC1", "0.5 s at most"
+    is_criterion = re.search(r"(?i)\d-[a-z]", fields.id)  # "T1-AC1"
+    is_fraction = fields.id.startswith("0.") and re.search("[1-9]", parent)  # "0.5 s at most"
+    if is_criterion or is_fraction:
+        return False
     if shape(fields.id) in shapes or re.match(r"(?i)\d+[a-z]?\.\d", fields.id):
         return True
-    return bool(re.match(rf"(?i){re.escape(parent)}\D", fields.id)) if parent else fields.sure_id
+    if not parent:
+        return fields.sure_id
+    rest = fields.id[len(parent) :]
+    return fields.id.casefold().startswith(parent.casefold()) and bool(rest) and not rest[0].isdigit()
 
 
 def _name(nodes: list[Node]) -> None:
     """A box without an id is named after its first words, so that the name survives edits around it."""
     seen: Counter[str] = Counter()
     for node in sorted(nodes, key=lambda node: not node.fields.id):
-        words = re.findall(r"[^\W_]+", fold(node.fields.title[:200]).casefold())
-        name = node.fields.id or "-".join(words[:3])[:24].strip("-") or "task"
+        name = node.fields.id or _slug(node.fields.title)
         seen[name.casefold()] += 1
-        node.id = name if seen[name.casefold()] == 1 else f"{name}~{seen[name.casefold()]}"
+        repeats = seen[name.casefold()]
+        node.id = name if repeats == 1 else f"{name}~{repeats}"
+
+
+def _slug(title: str) -> str:
+    words = re.findall(r"[^\W_]+", fold(title[:200]).casefold())
+    return "-".join(words[:3])[:24].strip("-") or "task"

@@ -46,6 +46,8 @@ CASES = [
     ("W002", 1, "everything", "- [ ] T1 a (depends: everything)\n"),
     ("W003", 2, "write [ ]", "- [ ] T1 a\n- [WIP] T2 b\n"),
     ("W004", 2, "is struck out", "- [x] ~~T1 a~~\n- [ ] ~~T2 b~~ dropped\n"),
+    ("W005", 3, "names 9", '- [ ] 1. a\n```json\n{"waves": [{"id": 0, "tasks": ["9"]}]}\n```\n'),
+    ("W024", 2, "only archives", "- [ ] 1.1 a\n- [ ] 1.2 Run `openspec archive demo --yes`\n"),
     ("W011", 1, "open box", "- [x] T1 a\n  - [ ] migrate\n"),
     ("W010", 3, "Wave 1", f"<!-- deps: T1: [] -->\n## Wave 2\n- [ ] T1 a\n{FIELDS}"),
     ("W011", 2, "T1, which is open", "- [ ] T1 a\n- [x] T2 b (depends: T1)\n"),
@@ -70,7 +72,7 @@ def test_a_finding_has_its_code_its_line_and_its_fix(repo, code, line, words, te
 
 
 def test_the_manual_lists_every_code():
-    source = "".join(path.read_text() for path in (ROOT / "skillgen/plan").glob("*.py"))
+    source = "".join(path.read_text() for path in (ROOT / "skillgen/plan").rglob("*.py"))
     assert set(re.findall(r'"([EW]\d{3})"', source)) == set(
         re.findall(r"\| ([EW]\d{3}) ", (ROOT / "docs/lint.md").read_text())
     )

@@ -210,7 +210,13 @@ def test_compound_ids_and_their_ranges(ids, clause):
         ("b (depends on Phase 1)", False),
         ("[P] b (after T0, in parallel with T1)", True),
         ("b（依赖：无，可与 T1 并行）", True),
-        ("[P] b, like T1\n  - _Requirements: T1_", True),
+        ("[P] b, like T1", False),
+        ("`[P]` b（T1 に依存）", False),
+        ("[P] b, see T0-T1", False),
+        ("[P] b, not in parallel with T1", False),
+        ("b, like T1 (depends: none)", True),
+        ("[P] b\n  - _Requirements: T1_", True),
+        ("[P] b, as in FR-T1\n  ```\n  T1\n  ```", True),
     ],
 )
 def test_words_that_put_parallelism_in_doubt(words, together):

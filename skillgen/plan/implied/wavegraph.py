@@ -1,0 +1,172 @@
+"""The JSON wave graph that Kiro puts in a plan: `{"waves": [{"id": 0, "tasks": ["1.1", "1.2"]}, ...]}`."""
+
+import json
+import re
+from graphlib import CycleError
+from typing import NamedTuple
+
+from skillgen.plan.implied.links import Link
+from skillgen.plan.implied.mentions import Ids
+from skillgen.plan.model import Finding
+from skillgen.plan.order import runnable_order
+from skillgen.plan.outline import Outline
+from skillgen.plan.tree import Node
+
+_DEPENDENCY_KEYS = ("dependencies", "depends_on", "dependson", "depends", "deps")
+
+
+class WaveGraph(NamedTuple):
+    waves: dict[Node, int]  # Each box that it lists, with the place of its wave.
+    links: list[Link]  # Dependencies between tasks, which some graphs add.
+
+
+class _Block(NamedTuple):
+    row: int  # That of its first line inside the fence.
+    text: str
+
+
+class _Wave(NamedTuple):
+    name: str
+    tasks: list[object]
+    after: list[str]
+
+
+class _FaultError(Exception):
+    def __init__(self, problem: str, *, word: str = "", offset: int = 0) -> None:
+        self.problem = problem
+        self.word = word  # A value at fault, by which its line is found.
+        self.offset = offset  # Otherwise, how many lines into the block the fault is.
+
+
+def read_wave_graph(outline: Outline, ids: Ids) -> WaveGraph:
+    """A graph with any fault is reported and ignored whole, as it may be from before the tasks were renumbered."""
+    blocks = _blocks(outline)
+    if not blocks:
+        return WaveGraph({}, [])
+    block = blocks[-1]
+    try:
+        if len(blocks) > 1:
+            raise _FaultError("is the second in this plan; keep one")
+        return _read(block, ids)
+    except _FaultError as fault:
+        line = block.row + _offset(fault, block.text) + 1
+        message = f"the wave graph {fault.problem}. Until then it is ignored, and the tasks run as they are listed"
+        outline.findings.append(Finding(line, 1, "W005", message))
+        return WaveGraph({}, [])
+
+
+def _offset(fault: _FaultError, text: str) -> int:
+    pattern = rf"(?<![\w.]){re.escape(fault.word)}(?![\w.])"
+    quoted = text.rfind(f'"{fault.word}"')
+    places = [quoted] if quoted >= 0 else [match.start() for match in re.finditer(pattern, text)]
+    return text.count("\n", 0, places[-1]) if fault.word and places else fault.offset
+
+
+def _blocks(outline: Outline) -> list[_Block]:
+    headings = {heading.row: heading.text.casefold() for heading in outline.headings}
+    heading = ""
+    blocks = []
+    for row in sorted({*headings, *outline.hidden}):
+        heading = headings.get(row, heading)
+        token = outline.hidden.get(row)
+        if not token or token.type != "fence" or token.level or token is outline.hidden.get(row - 1):
+            continue
+        text = token.content.casefold()
+        is_json = token.info.strip().casefold().startswith("json") or text.lstrip().startswith("{")
+        if is_json and ("dependency graph" in heading or ("waves" in text and "tasks" in text)):
+            blocks.append(_Block(row + 1, token.content))
+    return blocks
+
+
+def _read(block: _Block, ids: Ids) -> WaveGraph:
+    try:
+        # Numbers stay as they were written, since task 1.10 is not task 1.1.
+        data = _lowered(json.loads(block.text, parse_int=str, parse_float=str))
+    except json.JSONDecodeError as error:
+        raise _FaultError(f"is not JSON ({error.msg}); correct it", offset=error.lineno - 1) from None
+    except RecursionError:
+        raise _FaultError("nests too deep; flatten it") from None
+    listed = data.get("waves")
+    if not listed or not isinstance(listed, list):
+        raise _FaultError('has no list of "waves"; write {"waves": [{"id": 0, "tasks": ["1.1"]}]}')
+    waves = _in_order([_wave(entry, number) for number, entry in enumerate(listed)])
+
+    places: dict[Node, int] = {}
+    entries = _items(data.get("tasks"))
+    for place, wave in enumerate(waves):
+        entries += wave.tasks
+        for entry in wave.tasks:
+            node = _box(entry, ids)
+            if places.setdefault(node, place) != place:
+                raise _FaultError(f"has {node.id} in two waves; keep one", word=node.id)
+    return WaveGraph(places, _links(block, data, entries, ids))
+
+
+def _lowered(value: object) -> dict[str, object]:
+    return {key.casefold(): each for key, each in value.items()} if isinstance(value, dict) else {}
+
+
+def _items(value: object) -> list[object]:
+    if isinstance(value, list):
+        return list(value)
+    return [value] if isinstance(value, str) and value else []
+
+
+def _dependencies(entry: dict[str, object]) -> list[object]:
+    return [each for key in _DEPENDENCY_KEYS for each in _items(entry.get(key))]
+
+
+def _wave(entry: object, number: int) -> _Wave:
+    fields = _lowered(entry)
+    tasks = entry if isinstance(entry, list) else fields.get("tasks")
+    name = str(fields.get("id", fields.get("wave", fields.get("name", number))))[:60]
+    if not isinstance(tasks, list):
+        raise _FaultError(f'has no list of "tasks" in wave {name}; add one', word=name)
+    return _Wave(name, tasks, [str(each) for each in _dependencies(fields)])
+
+
+def _in_order(waves: list[_Wave]) -> list[_Wave]:
+    """By their numbers if they have them, and after any waves that they depend on."""
+    if all(wave.name.isdecimal() for wave in waves):
+        waves = sorted(waves, key=lambda wave: int(wave.name))
+    by_name: dict[str, _Wave] = {}
+    for wave in waves:
+        if by_name.setdefault(wave.name, wave) is not wave:
+            raise _FaultError(f"has two waves named {wave.name}; number them apart", word=wave.name)
+    # A name that is no wave's may be a task's, which the order of the waves already covers.
+    graph = {wave.name: [name for name in wave.after if name in by_name] for wave in waves}
+    return [by_name[name] for name in _sorted(graph, "waves")]
+
+
+def _sorted(graph: dict[str, list[str]], what: str) -> list[str]:
+    try:
+        return runnable_order(graph, {name: rank for rank, name in enumerate(graph)})
+    except CycleError as error:
+        cycle = error.args[1][:12]
+        problem = f"has a cycle of {what}, {' -> '.join(cycle)}; remove one of these dependencies"
+        raise _FaultError(problem, word=cycle[0]) from None
+
+
+def _box(entry: object, ids: Ids) -> Node:
+    written = str(_lowered(entry).get("id", entry))[:60]
+    first_word = re.sub(r"(?i)^\s*(?:task\s+)?", "", written).partition(" ")[0]
+    node = ids.get(first_word.rstrip(".:*"))
+    if node is None:
+        raise _FaultError(f"names {written}, which is not the id of one task; correct or remove it", word=written)
+    return node
+
+
+def _links(block: _Block, data: dict[str, object], entries: list[object], ids: Ids) -> list[Link]:
+    stated = [(entry, _dependencies(_lowered(entry))) for entry in entries]
+    for key in _DEPENDENCY_KEYS:
+        stated += [(id, _items(needs)) for id, needs in _lowered(data.get(key)).items()]
+    links = []
+    graph: dict[str, list[str]] = {}
+    for entry, needs in stated:
+        if needs:
+            node = _box(entry, ids)
+            earlier = [_box(each, ids) for each in needs]
+            links.append(Link(block.row + 1, earlier, [node], firm=True))
+            graph.setdefault(node.id, []).extend(each.id for each in earlier)
+    _sorted(graph, "tasks")
+    return links
