@@ -31,10 +31,11 @@ _UNUSED = ("click/testing.py", "jinja2/ext.py", "jinja2/nativetypes.py", "markdo
 
 def make_zipapp(present: bytes | None) -> bytes:
     """The zip. A `present` one with the same skillgen is kept, so teammates' library versions cause no drift."""
-    sources = _files(_PACKAGE, "*.py", "skillgen")
-    sources.pop("skillgen/templates/zipapp_main.py", None)  # A wheel holds the templates inside the package.
+    package = _files(_PACKAGE, "*.py", "skillgen")  # In a wheel, the templates are inside it too.
+    sources = {name: content for name, content in package.items() if not name.startswith("skillgen/templates/")}
     members = {
-        "__main__.py": resource("templates/zipapp_main.py").encode(),
+        "__main__.py": resource("templates/zipapp/__main__.py").encode(),
+        "skillgen.py": resource("templates/zipapp/skillgen.py").encode(),
         "schemas/config.json": resource("schemas/config.json").encode(),
         **_files(data_folder() / "templates", "*.j2", "templates"),
         **_files(_PACKAGE / "launcher", "*.py", "skillgen_launcher"),

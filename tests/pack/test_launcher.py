@@ -59,6 +59,11 @@ def test_it_works_where_no_cache_can_be_made(repo, helper):
     assert "T1" in repo.sh(f"XDG_CACHE_HOME={repo.path}/README.md {BARE} {helper} waves demo").out
 
 
+def test_a_child_process_can_import_from_it(repo, helper):
+    script = "import sys; sys.path.insert(0, sys.argv[1]); from skillgen.files import quoted; print(quoted('a b'))"
+    assert repo.sh(f'{BARE} -c "{script}" {helper}').out == "'a b'\n"
+
+
 def test_an_older_python_hands_over_with_the_input_arguments_and_exit_code(repo, helper, older_venv):
     repo.write({"theirs/json.py": "raise SystemExit('a module of the project was imported')"})
     for _ in ("searching", "remembering"):

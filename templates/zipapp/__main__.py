@@ -6,10 +6,6 @@ if sys.version_info < (3, 15):
 
     relaunch()
 
-from skillgen_launcher.importer import Importer
-
-sys.meta_path.insert(0, Importer(__spec__.loader))
-
-from skillgen.__main__ import main  # noqa: E402
+from skillgen.__main__ import main
 
 main()
