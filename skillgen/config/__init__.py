@@ -68,7 +68,9 @@ class Config:
     home: Path = Path()
 
     def tier(self, tasks: int) -> Tier:
-        return "trivial" if tasks <= self.tiers.trivial else "light" if tasks <= self.tiers.light else "full"
+        if tasks <= self.tiers.trivial:
+            return "trivial"
+        return "light" if tasks <= self.tiers.light else "full"
 
     def route(self, role: str, category: str | None = None) -> tuple[str, str]:
         """The argument of the host's `task` tool that reaches a role, and its value."""
@@ -94,15 +96,17 @@ def config_at(home: Path) -> Config:
 
 
 def make_config(settings: Mapping[str, Any], home: Path) -> Config:
-    groups = {"tiers": Tiers, "caps": Caps, "commits": Commits}
-    values: dict[str, Any] = {key: groups[key](**value) if key in groups else value for key, value in settings.items()}
+    values = dict(settings)
+    for key, group in (("tiers", Tiers), ("caps", Caps), ("commits", Commits)):
+        values[key] = group(**settings.get(key, {}))
     return Config(**values, home=home)
 
 
 def config_source(home: Path) -> str:
     path = home / CONFIG
     if not path.exists():
-        if (misnamed := path.with_suffix(".yml")).exists():
+        misnamed = path.with_suffix(".yml")
+        if misnamed.exists():
             raise SkillgenError(f"{shown(misnamed)}:1: this would be ignored; rename it to {CONFIG}")
         return ""
     if path.stat().st_size > MAX_CONFIG_BYTES:
