@@ -21,7 +21,8 @@ SCRIPT = '{"scripts": {"test": "x"}}'
         ({"pyproject.toml": '[dependency-groups]\ndev = ["pytest"]\n'}, []),
         ({"requirements/dev.txt": "pytest\n", "uv.lock": "", **TEST}, ["uv run pytest"]),
         ({"pytest.toml": "[pytest]\n", "poetry.lock": ""}, ["poetry run pytest"]),
-        ({"pytest.toml": "", "ruff.toml": "", "venv/bin/python": ""}, ["venv/bin/pytest", "ruff check ."]),
+        ({"pytest.toml": "", "ruff.toml": "", "venv/bin/python": ""}, ["venv/bin/pytest"]),
+        ({"ruff.toml": "", "venv/bin/python": "", "venv/bin/ruff": ""}, ["venv/bin/ruff check ."]),
         ({".venv/Scripts/python.exe": "", ".venv/Scripts/pytest.exe": "", **TEST}, [".venv/Scripts/pytest"]),
         ({"venv/bin/python": "", **TEST}, []),
         ({"tox.ini": "[testenv]\ndeps = pytest\n", **TEST}, ["tox -e py"]),
@@ -42,7 +43,8 @@ SCRIPT = '{"scripts": {"test": "x"}}'
         ),
     ],
 )
-def test_checks_follow_the_projects_files(repo, files, checks):
+def test_checks_follow_the_projects_files(repo, monkeypatch, files, checks):
+    monkeypatch.setenv("PATH", "")
     repo.write(files)
     assert detect_checks(repo.path) == checks
 

@@ -20,9 +20,17 @@ def python_checks(survey: Survey) -> list[str]:
     test_command = _test_command(survey)
     if test_command:
         checks.append(test_command)
-    if "[tool.ruff" in survey.text("pyproject.toml") or survey.has("ruff.toml", ".ruff.toml"):
+    if _can_run_ruff(survey):
         checks.append(f"{_tool(survey, 'ruff')} check .")
     return checks
+
+
+def _can_run_ruff(survey: Survey) -> bool:
+    """Many projects have settings for ruff, but leave it to pre-commit and never install it."""
+    is_configured = "[tool.ruff" in survey.text("pyproject.toml") or survey.has("ruff.toml", ".ruff.toml")
+    if is_configured and _scripts_folder(survey):
+        return _is_in_venv(survey, "ruff") or shutil.which("ruff") is not None
+    return is_configured
 
 
 def _test_command(survey: Survey) -> str | None:
