@@ -1,8 +1,6 @@
 """Which of a change's documents are still to be written, and a short outline for each."""
 
-import shlex
-
-from skillgen.files import resource
+from skillgen.files import quoted, resource
 from skillgen.openspec.settings import Artifact, Settings
 from skillgen.rules import PLAN
 
@@ -52,7 +50,7 @@ def _plan_outline(settings: Settings) -> str:
 
 
 def _command(settings: Settings, artifact: str) -> str:
-    return shlex.join(["openspec", "instructions", artifact, "--change", settings.folder.name])
+    return f"openspec instructions {quoted(artifact)} --change {quoted(settings.folder.name)}"
 
 
 def _rules(settings: Settings, artifact: str) -> str:
