@@ -3,54 +3,64 @@
 import re
 from collections.abc import Collection, Mapping
 
-from skillgen.plan.depends import deps_blocks
+from skillgen.plan.depends.block import deps_blocks
 from skillgen.plan.model import Plan
-from skillgen.plan.outline import BOX, fold, join_lines, read_outline, split_lines
+from skillgen.plan.outline import BOX, fold, is_tick, join_lines, read_outline, split_lines
 
 
-def _state(line: str) -> tuple[int, int] | None:
+def _state(line: str) -> slice | None:
+    """Where the mark between a checkbox's brackets is."""
     box = BOX.match(re.sub(r"\s", " ", fold(line)))
-    return box.span("state") if box else None
+    return slice(*box.span("state")) if box else None
+
+
+def _with_state(line: str, mark: str) -> str:
+    state = _state(line)
+    return line[: state.start] + mark + line[state.stop :] if state else line
 
 
 def is_ticked(line: str) -> bool:
-    span = _state(line)
-    return span is not None and fold(line)[span[0] : span[1]].strip() in ("x", "X")
+    state = _state(line)
+    return state is not None and is_tick(fold(line)[state])
 
 
 def set_boxes(plan: Plan, *, tick: Collection[str] = (), untick: Collection[str] = ()) -> str:
     """The plan's source with these boxes ticked and unticked."""
     lines, ends = split_lines(plan.source)
     for box in plan.boxes:
-        if box.id in (untick if box.done else tick) and (span := _state(line := lines[box.line - 1])):
-            lines[box.line - 1] = line[: span[0]] + (" " if box.done else "x") + line[span[1] :]
+        row = box.line - 1
+        if box.done and box.id in untick:
+            lines[row] = _with_state(lines[row], " ")
+        elif not box.done and box.id in tick:
+            lines[row] = _with_state(lines[row], "x")
     return join_lines(plan.source, lines, ends)
 
 
 def without_ticks(source: str) -> str:
     """The words of a document, apart from its ticks, line ends and BOM."""
-    lines = split_lines(source)[0]
-    for row, line in enumerate(lines):
-        if "]" in fold(line) and (span := _state(line)):
-            lines[row] = line[: span[0]] + line[span[1] :]
-    return "\n".join(lines)
+    lines, _ = split_lines(source)
+    return "\n".join(_with_state(line, "") if "]" in fold(line) else line for line in lines)
 
 
 def code_span(text: str) -> str:
     """One line that Markdown, and the plan grammar, take as plain text."""
     text = re.sub(r"`{8,}", "`", " ".join(text.replace("\0", " ").split()))
-    fence = "`" * (max(map(len, re.findall(r"`+", text)), default=0) + 1)
-    return f"{fence} {text} {fence}" if len(fence) > 1 else f"`{text}`"
+    if "`" not in text:
+        return f"`{text}`"
+    fence = max(re.findall(r"`+", text), key=len) + "`"
+    return f"{fence} {text} {fence}"
 
 
 def append_tasks(plan: Plan, heading: str, tasks: Mapping[str, list[str]]) -> str:
     """The plan's source with a new last section. `tasks` maps each id to its title and sub-bullets."""
     lines, ends = split_lines(plan.source)
     newline = ends[0] or "\n"
-    if blocks := deps_blocks(read_outline(plan.source)):
+    blocks = deps_blocks(read_outline(plan.source))
+    if blocks:
         row = blocks[-1][-1]
         before, closer, after = lines[row].partition("-->")
-        entries = filter(str.strip, [before, *(f"{id}: []" for id in tasks)])
+        entries = [before] if before.strip() else []
+        entries += [f"{id}: []" for id in tasks]
         lines[row] = newline.join([*entries, closer + after])
     added = ["", "", f"## {heading}"] if lines[-1] else ["", f"## {heading}"]
     for id, (title, *bullets) in tasks.items():

@@ -29,7 +29,7 @@ def plan_jobs(plan: Plan, cap: int, *, one_at_a_time: bool = False) -> list[Plan
     heads = plan.skipping(carried)
     result = schedule(heads, files, cap)
     waves = schedule(heads, files, 1).waves if one_at_a_time else result.waves
-    unfinished = {box.id for task in plan.open for box in (task, *plan.ancestors(task))}
+    unfinished = {box.id for task in plan.open for box in plan.lineage(task)}
     jobs = []
     for number, wave in enumerate(waves, 1):
         for first in wave:
@@ -59,5 +59,5 @@ def some(ids: Sequence[str]) -> str:
 
 
 def _awaited(plan: Plan, task: Box, unfinished: set[str]) -> list[str]:
-    names = dict.fromkeys(name for box in (task, *plan.ancestors(task)) for name in box.depends)
+    names = dict.fromkeys(name for box in plan.lineage(task) for name in box.depends)
     return [name for name in names if name in unfinished or name not in plan.by_id]

@@ -36,7 +36,7 @@ class PlanError(SkillgenError):
 
     def __init__(self, path: str, findings: list[Finding]) -> None:
         shown = [finding.show(path) for finding in findings[:20]]
-        if findings[20:]:
+        if len(findings) > 20:
             shown.append(f"and {len(findings) - 20} more")
         super().__init__("\n".join(shown))
         self.findings = [(path, finding) for finding in findings]
@@ -118,26 +118,41 @@ class Plan:
 
     def checks(self, id: str) -> list[Box]:
         """The checks under a box, at any depth."""
-        return [box for check in self._checks.get(id, ()) for box in (check, *self.checks(check.id))]
+        found = []
+        for check in self._checks.get(id, ()):
+            found += [check, *self.checks(check.id)]
+        return found
 
     def ancestors(self, box: Box) -> Iterator[Box]:
         while box.parent is not None:
             box = self.by_id[box.parent]
             yield box
 
+    def lineage(self, box: Box) -> list[Box]:
+        """A box, then its ancestors."""
+        return [box, *self.ancestors(box)]
+
     def ticked_with(self, ids: Collection[str]) -> dict[str, list[str]]:
         """Every box that finishing these tasks ticks, each with those of the tasks that it rests on."""
-        ids = set(ids)
-        unfinished = {group.id for task in self.open if task.id not in ids for group in self.ancestors(task)}
+        finished = set(ids)
+        left = [task for task in self.open if task.id not in finished]
+        unfinished = {group.id for task in left for group in self.ancestors(task)}
         ticked: dict[str, list[str]] = {}
         for task in self.tasks.values():
-            if task.id in ids:
-                for box in (task, *self.ancestors(task)):
-                    if box.id not in unfinished:
-                        ticked.setdefault(box.id, []).append(task.id)
-        return ticked | {check.id: tasks for id, tasks in ticked.items() for check in self.checks(id)}
+            if task.id not in finished:
+                continue
+            for box in self.lineage(task):
+                if box.id not in unfinished:
+                    ticked.setdefault(box.id, []).append(task.id)
+        for id, tasks in list(ticked.items()):
+            ticked.update({check.id: tasks for check in self.checks(id)})
+        return ticked
 
     def reopened_with(self, ids: Collection[str]) -> set[str]:
         """Every box that reopening these tasks unticks."""
-        boxes = {box.id for id in ids if id in self.by_id for box in (self.by_id[id], *self.ancestors(self.by_id[id]))}
-        return boxes | {check.id for id in boxes for check in self.checks(id)}
+        reopened = set()
+        for id in self.by_id.keys() & ids:
+            for box in self.lineage(self.by_id[id]):
+                reopened.add(box.id)
+                reopened.update(check.id for check in self.checks(box.id))
+        return reopened

@@ -7,7 +7,7 @@ import heapq
 from collections.abc import Collection, Iterable, Mapping
 from graphlib import TopologicalSorter
 
-from skillgen.plan.depends import Section
+from skillgen.plan.depends.names import Section
 from skillgen.plan.tree import Node
 
 type Graph = dict[str, list[str]]

@@ -68,7 +68,8 @@ def normalise(path: str) -> str:
 def is_forbidden(path: str, depth: int = 0) -> bool:
     """Whether a path leaves a repository whose top is `depth` folders up, or enters .git."""
     parts = path.casefold().split("/")
-    return bool(re.match(r"/|~(?:/|$)|[a-zA-Z]:/", path)) or parts.count("..") > depth or ".git" in parts
+    is_absolute = bool(re.match(r"/|~(?:/|$)|[a-zA-Z]:/", path))
+    return is_absolute or parts.count("..") > depth or ".git" in parts
 
 
 def is_file(pattern: str) -> bool:
@@ -113,26 +114,31 @@ def _spellings(pattern: str) -> tuple[str, ...]:
     """A pattern as fnmatch patterns: braces multiplied out, and `**/` also standing for no folder."""
     spellings = [_key(pattern).rstrip("/")]
     for _ in range(4):
-        braces = [(each, re.search(r"\{([^{}]*+)\}", each)) for each in spellings[:64]]
-        spellings = [
-            each.replace(brace[0], choice.strip(), 1) if brace else each
-            for each, brace in braces
-            for choice in (brace[1].split(",") if brace else [""])
-        ]
-    return tuple({form for each in spellings for form in (each, each.replace("**/", ""))})
+        spellings = [choice for spelling in spellings[:64] for choice in _first_braces_multiplied(spelling)]
+    return tuple({*spellings, *(spelling.replace("**/", "") for spelling in spellings)})
+
+
+def _first_braces_multiplied(pattern: str) -> list[str]:
+    braces = re.search(r"\{([^{}]*+)\}", pattern)
+    if not braces:
+        return [pattern]
+    return [pattern.replace(braces[0], choice.strip(), 1) for choice in braces[1].split(",")]
 
 
 def owns(patterns: Iterable[str], path: str) -> bool:
     """Whether any pattern names `path` or a folder above it. As in git, `*` also crosses folders."""
     key = _key(path)
-    for pattern in patterns:
-        if (key + "/").startswith(_key(pattern).rstrip("/") + "/") or (pattern in (".", "./") and key[:3] != "../"):
-            return True
-        if _WILDCARD.search(pattern) and any(
-            fnmatchcase(key, form) or fnmatchcase(key, form + "/*") for form in _spellings(pattern)
-        ):
-            return True
-    return False
+    return any(_owns(pattern, key) for pattern in patterns)
+
+
+def _owns(pattern: str, key: str) -> bool:
+    if pattern in (".", "./"):
+        return not key.startswith("../")
+    if f"{key}/".startswith(_key(pattern).rstrip("/") + "/"):
+        return True
+    if not _WILDCARD.search(pattern):
+        return False
+    return any(fnmatchcase(key, form) or fnmatchcase(key, f"{form}/*") for form in _spellings(pattern))
 
 
 class Footprint(NamedTuple):
@@ -143,7 +149,9 @@ class Footprint(NamedTuple):
     literal: bool
 
     def overlaps(self, other: Footprint) -> bool:
-        outer, inner = (self, other) if len(self.start) <= len(other.start) else (other, self)
+        outer, inner = self, other
+        if len(inner.start) < len(outer.start):
+            outer, inner = inner, outer
         if not inner.start.startswith(outer.start):
             return False
         return outer.literal or inner.end.endswith(outer.end) or outer.end.endswith(inner.end)
@@ -155,7 +163,8 @@ def footprint(pattern: str) -> Footprint:
     end = pieces[-1].lstrip("/") if _FILE_NAME.search(key) else ""
     if len(pieces) > 1:
         return Footprint(pieces[0], end, False)
-    return Footprint("" if key in (".", "./") else key.rstrip("/") + "/", end, True)
+    start = "" if key in (".", "./") else key.rstrip("/") + "/"
+    return Footprint(start, end, True)
 
 
 class Occupied:
@@ -166,17 +175,17 @@ class Occupied:
         self._at: dict[str, list[Footprint]] = {}
         self._below: dict[str, list[Footprint]] = {}
 
-    def add(self, print_: Footprint, task: str) -> None:
-        self.owner[print_] = task
-        *above, own = _folders(print_.start)
-        self._at.setdefault(own, []).append(print_)
+    def add(self, added: Footprint, task: str) -> None:
+        self.owner[added] = task
+        *above, own = _folders(added.start)
+        self._at.setdefault(own, []).append(added)
         for folder in above:
-            self._below.setdefault(folder, []).append(print_)
+            self._below.setdefault(folder, []).append(added)
 
-    def clash(self, print_: Footprint) -> Footprint | None:
-        folders = _folders(print_.start)
+    def clash(self, wanted: Footprint) -> Footprint | None:
+        folders = _folders(wanted.start)
         near = chain(*(self._at.get(folder, ()) for folder in folders), self._below.get(folders[-1], ()))
-        return next(filter(print_.overlaps, near), None)
+        return next(filter(wanted.overlaps, near), None)
 
 
 def _folders(start: str) -> list[str]:

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from skillgen.plan import order
 from skillgen.plan.chores import chore_of, may_be_chore
-from skillgen.plan.depends import Resolver, deps_blocks
+from skillgen.plan.depends import add_clauses
+from skillgen.plan.depends.block import add_block, deps_blocks
+from skillgen.plan.depends.names import Names
 from skillgen.plan.model import Box, Chore, Finding, Plan, PlanError
 from skillgen.plan.outline import Outline, fold, read_outline
 from skillgen.plan.paths import is_all_prose, is_forbidden, normalise
@@ -131,13 +133,13 @@ def _assemble(source: str, outline: Outline, nodes: list[Node]) -> Plan:
 
 
 def _stated_graph(outline: Outline, nodes: list[Node], is_graph: bool) -> order.Graph:
-    resolver = Resolver(outline, nodes)
+    names = Names(outline, nodes)
     for node in nodes:
-        resolver.read_clauses(node)
+        add_clauses(names, node)
     if is_graph:
-        resolver.read_block(nodes)
+        add_block(names, outline, nodes)
     named = {target for node in nodes for target in node.depends}
-    sections = [section for same in resolver.sections.values() for section in same]
+    sections = [section for same in names.sections.values() for section in same]
     return order.stated_graph(nodes, [section for section in sections if section.node in named])
 
 

@@ -73,9 +73,10 @@ class Stager:
         stages: list[_Stage] = []
         for task in lane:
             shared = not in_turn and self._may_share(task)
+            why = self._why_apart(task, shared, stages[-1]) if stages else ""
             if not stages:
                 stages.append(_Stage(self._sections[task], shared))
-            elif why := self._why_apart(task, shared, stages[-1]):
+            elif why:
                 # A task that waits for a later section runs as part of that section.
                 stages.append(_Stage(max(stages[-1].section, self._sections[task]), shared))
                 reason = reason if in_turn else why
