@@ -12,5 +12,5 @@
   entry: skillgen build --check
   language: python
   language_version: python3.15
-  files: (^|/)((skillgen|\.pre-commit-config)\.yaml$|\.opencode/(skills|agents)/)|\.md\.j2$
+  files: (^|/)((skillgen|\.pre-commit-config)\.yaml$|\.(opencode|claude|agents)/(skills|agents)/)|\.md\.j2$
   require_serial: true

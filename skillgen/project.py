@@ -6,13 +6,13 @@ from typing import NamedTuple
 lazy from glob import escape
 
 from skillgen.errors import SkillgenError, nearest
+from skillgen.hosts import PACKS, PLANS
 from skillgen.rules import MAX_PLAN_BYTES, PLAN
 
 CONFIG = "skillgen.yaml"
-PACK = ".opencode/skills"
 MANIFEST = ".skillgen-pack.json"
 
-_OTHER_PLANS = ("specs/{}/tasks.md", ".kiro/specs/{}/tasks.md", ".omo/plans/{}.md")  # Spec Kit, Kiro and cc-sdd, OMO.
+_OTHER_PLANS = ("specs/{}/tasks.md", ".kiro/specs/{}/tasks.md", *PLANS)  # Spec Kit, Kiro and cc-sdd, the hosts.
 _CONSTITUTION = ".specify/memory/constitution.md"
 _MOST_DOCUMENTS = 30
 
@@ -73,7 +73,7 @@ def _has_openspec(folder: Path) -> bool:
 
 
 def _has_skillgen(folder: Path) -> bool:
-    return (folder / CONFIG).exists() or (folder / PACK / MANIFEST).exists()
+    return (folder / CONFIG).exists() or any((folder / pack / MANIFEST).exists() for pack in PACKS)
 
 
 def change_name(plan: Path) -> str:

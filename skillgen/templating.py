@@ -13,13 +13,14 @@ from skillgen import __version__, rules
 from skillgen.config import Config
 from skillgen.errors import SkillgenError
 from skillgen.files import resource
+from skillgen.hosts import NAMES
 from skillgen.launcher.cache import private_folder
 from skillgen.overrides import BUNDLED, SUFFIX, check_names, extended_source, find_overrides
 from skillgen.project import shown
 
 
 class Templates:
-    def __init__(self, config: Config, helper: str) -> None:
+    def __init__(self, config: Config, helper: str, **shared: object) -> None:
         self.environment = ImmutableSandboxedEnvironment(
             loader=jinja2.FunctionLoader(self._load),
             bytecode_cache=_compiled_templates(),
@@ -32,7 +33,8 @@ class Templates:
         # A template gets plain values only: a Path would give it the whole file system.
         self._settings = {key: value for key, value in vars(config).items() if key != "home"}
         constants = {key: value for key, value in vars(rules).items() if key.isupper()}
-        self.environment.globals.update(constants, config=self._settings, helper=helper, omo=config.host == "omo")
+        self.environment.globals.update(constants, config=self._settings, helper=helper, **shared)
+        self.environment.globals.update({name: name == config.host for name in NAMES})
         self.overrides = find_overrides(config)
 
     def render(self, name: str, /, **values: object) -> str:

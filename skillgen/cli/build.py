@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+lazy from difflib import unified_diff
 
 import click
 
@@ -10,32 +10,35 @@ from skillgen.config import Config, load_config
 from skillgen.config.detect import detect_checks
 from skillgen.errors import SkillgenError
 from skillgen.files import write_atomic
-from skillgen.project import CONFIG, PACK, find_project, shown
-
-if TYPE_CHECKING:
-    from skillgen.pack.build import Update
+from skillgen.hosts import DEFAULT, NAMES, PACKS, host_named
+from skillgen.manifest import packs_in
+from skillgen.project import CONFIG, find_project, shown
+lazy from skillgen.hosts.setup import find_host, other_host
+lazy from skillgen.pack.build import Update, build_pack
+lazy from skillgen.templating import Templates
 
 
 @click.command("init")
 @json_option
 def init_command(as_json: bool) -> None:
     """Write a commented skillgen.yaml."""
-    from skillgen.templating import Templates
-
     project = find_project()
     path = project.home / CONFIG
     if path.exists():
         raise SkillgenError(f"{shown(path)} already exists; edit it, or move it away first")
     checks = detect_checks(project.root)
-    write_atomic(path, Templates(Config(), "skillgen").render("skillgen.yaml.j2", checks=checks))
+    # A pack that was built with no config is the default host's.
+    host = DEFAULT if packs_in(project.home) else find_host(project.home)
+    text = Templates(Config(host=host), "skillgen").render("skillgen.yaml.j2", checks=checks, hosts=NAMES)
+    write_atomic(path, text)
     found = f"checks: {', '.join(checks)}" if checks else "No test command was evident: set `checks` in it."
-    message = f"Wrote {shown(path)}. {found}\nNext: skillgen build"
+    message = f"Wrote {shown(path)}. {found}\nhost: {host} ({host_named(host).label})\nNext: skillgen build"
     reply(as_json, message)
 
 
 @click.command("build")
 @click.argument("paths", metavar="[PATH...]", nargs=-1, type=click.Path(exists=True, path_type=Path))
-@click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help="Default: .opencode/skills in the project.")
+@click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help="Default: the host's folder of skills.")
 @click.option("--check", is_flag=True, help="Write nothing; fail with a diff if the pack is out of date.")
 @click.option("--vendor/--no-vendor", default=None, help="Put the helper in the pack. Later builds remember.")
 @click.option("--force", is_flag=True, help="Replace files that were written or edited by hand.")
@@ -46,8 +49,6 @@ def build_command(
     """Render the five skills, for this project or for each that holds a PATH."""
     if vendored.pack_folder():
         raise SkillgenError(f"the vendored helper cannot build; {vendored.REBUILD}")
-    from skillgen.pack.build import build_pack
-
     homes = _homes(paths, out, check)
     updates = [each for home in homes for each in build_pack(home, out=out, vendor=vendor, force=force, check=check)]
     drift = check and bool(updates)
@@ -63,8 +64,17 @@ def build_command(
         finish(as_json, data, lines, f"drift in {count(len(updates), 'file')}", code=1)
     lines = [f"{'removed' if update.new is None else 'wrote'} {shown(update.path)}" for update in updates]
     if updates:
-        lines.append(f"Next: start OpenCode and run /{load_config(homes[0]).prefix}-explore, -brainstorm or -propose")
+        lines += _advice(load_config(homes[0]))
     finish(as_json, data, lines, "ok" if updates else "up to date")
+
+
+def _advice(config: Config) -> Iterator[str]:
+    host = host_named(config.host)
+    other = other_host(config)
+    if other:
+        yield f"This project shows signs of {host_named(other).label}; for that, set `host: {other}` in {CONFIG}."
+    skills = f"{host.setup().wording(config).invoke}{config.prefix}"
+    yield f"Next: start {host.program} and run {skills}-explore, -brainstorm or -propose"
 
 
 def _homes(paths: tuple[Path, ...], out: Path | None, check: bool) -> list[Path]:
@@ -73,7 +83,7 @@ def _homes(paths: tuple[Path, ...], out: Path | None, check: bool) -> list[Path]
     for path in paths or [Path()]:
         home = find_project(path if path.is_dir() else path.parent).home
         meant = home == here and (out or (home / CONFIG).exists())
-        if not check or path.is_dir() or meant or any((home / PACK).glob("*-apply")):
+        if not check or path.is_dir() or meant or any(any(home.glob(f"{pack}/*-apply")) for pack in PACKS):
             homes[home] = True
     if out and len(homes) > 1:
         raise SkillgenError("--out takes the pack of one project; name only that one")
@@ -81,8 +91,6 @@ def _homes(paths: tuple[Path, ...], out: Path | None, check: bool) -> list[Path]
 
 
 def _diff(update: Update) -> Iterator[str]:
-    from difflib import unified_diff
-
     name = shown(update.path)
     if update.path.suffix == ".pyz" or update.old is None:
         return iter([f"{name} {'is missing' if update.old is None else 'differs'}"])

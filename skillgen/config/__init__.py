@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from skillgen import vendored
+from skillgen import hosts, vendored
 from skillgen.errors import SkillgenError
 from skillgen.project import CONFIG, find_project, read_text, shown
 from skillgen.rules import CATEGORIES, MAX_PARALLEL, ROLES, Tier
@@ -44,7 +44,7 @@ class Commits(NamedTuple):
 class Config:
     """The keys of skillgen.yaml. `home` is the folder that it is in."""
 
-    host: str = "omo"
+    host: str = hosts.DEFAULT
     prefix: str = "skillgen"
     language: str | None = None
     checks: Sequence[str] | None = None

@@ -9,6 +9,7 @@ import yaml
 
 from skillgen.errors import SkillgenError, nearest
 from skillgen.files import resource
+from skillgen.hosts import DEFAULT, host_named
 
 type Rule = dict[str, Any]  # The part of schemas/config.json that describes one value.
 type Place = tuple[str | int, ...]  # The keys and list positions that lead to one value.
@@ -37,9 +38,12 @@ def parse_settings(source: str, path: str) -> dict[str, Any]:
     """The keys that `source` sets. `path` names the file in errors."""
     reader = _Reader(_ENTRY.sub(_with_plain_punctuation, source), path)
     settings = reader.read()
+    host = host_named(settings.get("host", DEFAULT))
     for role, choice in settings.get("roles", {}).items():
-        if "category" in choice and settings.get("host") == "opencode":
-            raise reader.error(("roles", role, "category"), "needs OMO; with host: opencode, name an agent or a model")
+        for key, value in choice.items():
+            problem = host.role_problem(key, value)
+            if problem:
+                raise reader.error(("roles", role, key), problem)
     return settings
 
 

@@ -11,6 +11,9 @@ NAMES = ("omo", "opencode", "claude", "codex")
 # The folders in which some host finds a project's skills. The default host's comes first.
 PACKS = (".opencode/skills", ".claude/skills", ".agents/skills")
 
+# Where a host's own planner keeps the plan named {}.
+PLANS: tuple[str, ...] = (".omo/plans/{}.md",)
+
 # Patterns for `plan.paths.owns`: untracked files that a host writes into a project, and that are nobody's changes.
 LEFTOVERS = (
     "**/.omo/**",

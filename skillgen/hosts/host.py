@@ -29,6 +29,7 @@ lazy from pathlib import Path
 from skillgen.rules import ROLES
 lazy from skillgen.config import Config
 lazy from skillgen.hosts.events import Reader
+lazy from skillgen.hosts.setup import Setup
 lazy from skillgen.hosts.usage import ChatLog
 
 type Call = Mapping[str, object]
@@ -46,11 +47,6 @@ class Assignment(NamedTuple):
     checkout: Path  # The project's root in the user's checkout, whose untracked host settings still apply.
     environment: Mapping[str, str]  # The room's, with the SKILLGEN_ variables.
     category: str | None = None  # The task's own.
-
-    @property
-    def judges(self) -> bool:
-        """Whether the agent must leave the files as they are. A tester has to build and run the product."""
-        return self.role in ROLES and self.role not in ("worker", "tester")
 
 
 class Launch(NamedTuple):
@@ -88,6 +84,9 @@ class Host(ABC):
 
     label: str  # How the user knows it.
     program: str  # Its command. Hosts that share one take the same names of models and agents.
+    package: str  # The npm package that installs it.
+    pack: str  # The folder of a project in which it finds skills; one of `hosts.PACKS`.
+    categories: Sequence[str] = ()  # The names by which a task can ask for a kind of model.
     allow_rule: str  # What to tell the user when the host's sandbox stops `next` from writing to git or the cache.
 
     @abstractmethod
@@ -102,6 +101,14 @@ class Host(ABC):
         """The folder of the project in which this role's brief must be, if its agent reads no other."""
         return None
 
+    def role_problem(self, key: str, value: str) -> str | None:
+        """What is wrong with a role's `agent`, `category` or `model`, and the fix."""
+        return "needs OMO; name an agent or a model" if key == "category" and not self.categories else None
+
+    @abstractmethod
+    def setup(self) -> Setup:
+        """Its skills' wording and hazards, and what `init` and `doctor` look for."""
+
     @abstractmethod
     def agent(self) -> Agent:
         """The headless half."""
@@ -109,6 +116,11 @@ class Host(ABC):
     @abstractmethod
     def chat_log(self) -> ChatLog:
         """Where the host keeps what its conversations cost; `chat_log().usage(...)` is what `cost` shows."""
+
+
+def judges(role: str) -> bool:
+    """Whether the role must leave the files as they are. A tester has to build and run the product."""
+    return role in ROLES and role not in ("worker", "tester")
 
 
 def role_agent(config: Config, role: str) -> str | None:

@@ -11,28 +11,27 @@ from skillgen.rules import ROLES
 
 
 class HostAgent(Agent):
-    package: str  # The npm package that installs the host.
-
     def __init__(self, host: Host) -> None:
         self.label = host.label
-        self._program = host.program
+        self.host = host
 
     def prepare(self, checkout: Path) -> None:
-        self.executable()
-
-    def executable(self) -> str:
-        """The full path, since the room's PATH may differ, and Windows finds no .cmd file by its bare name."""
-        path = shutil.which(self._program)
-        if not path:
-            raise SkillgenError(f"{self._program} is not on PATH; install it: npm install -g {self.package}")
-        return str(Path(path).absolute())
+        executable(self.host)
 
     def choice(self, assignment: Assignment) -> Mapping[str, str]:
         """The user's agent, category or model for the job's role, unless `roles` was written for another program."""
         config = assignment.config
-        if host_named(config.host).program != self._program:
+        if host_named(config.host).program != self.host.program:
             return {}
         return config.roles.get(known_role(assignment), {})
+
+
+def executable(host: Host) -> str:
+    """The full path, since a room's PATH may differ, and Windows finds no .cmd file by its bare name."""
+    path = shutil.which(host.program)
+    if not path:
+        raise SkillgenError(f"{host.program} is not on PATH; install it: npm install -g {host.package}")
+    return str(Path(path).absolute())
 
 
 def known_role(assignment: Assignment) -> str:

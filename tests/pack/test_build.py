@@ -105,6 +105,7 @@ def test_an_unwritable_target_leaves_the_old_pack_whole(repo):
         ("commits: {wave: '{oops}'}", "it may use {change}"),
         ("host: omo\nhost: opencode", ":2: host is set twice"),
         ("host: opencode\nroles: {worker: {category: quick}}", ":2: roles.worker.category needs OMO"),
+        ("roles: {worker: {model: haiku}}", ":1: roles.worker.model lacks its provider"),
         ("checks:\n\t- a", ":2: not valid YAML"),
         ("[" * 5000, "not valid YAML"),
         ("- a", "the file must be a set of"),
@@ -219,6 +220,7 @@ def test_a_config_reads_the_same_however_it_was_saved(repo, saved):
 
 def test_init_writes_the_evident_checks_and_every_default(repo):
     repo.write({"pyproject.toml": "[tool.pytest.ini_options]\n[tool.ruff]\n", "uv.lock": ""})
+    repo.write({"opencode.json": '{"plugin": ["oh-my-openagent"]}'})
     repo.ok("init")
     expected = Config(checks=["uv run pytest", "uv run ruff check ."], home=repo.path)
     assert load_config(repo.path) == expected

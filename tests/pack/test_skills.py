@@ -10,6 +10,7 @@ from scratch import ROOT
 
 from skillgen import Config, load_config, render_pack
 from skillgen.cli import cli
+from skillgen.hosts import NAMES
 
 CUSTOM = "host: opencode\nprefix: team\nlanguage: Chinese\nroles: {verifier: {model: 'a/b:\"c\"'}}\noverrides: mine\n"
 VENDORED = (
@@ -36,15 +37,17 @@ def test_the_reference_validator_accepts_all_five():
     assert [skills_ref.validate(folder) for folder in (ROOT / "skills").glob("*-*/")] == [[]] * 5
 
 
-@pytest.mark.parametrize("host", ["omo", "opencode"])
-def test_each_skill_is_within_its_budget_and_free_of_what_the_hosts_act_on(host):
+@pytest.mark.parametrize("host", NAMES)
+def test_each_skill_is_within_its_budget_and_speaks_only_of_its_own_host(host):
     pack = render_pack(Config(host=host, language="Brazilian Portuguese"), helper=VENDORED)
     for text in pack.values():
         assert len(text.encode()) <= 6000
         assert not re.search(r"\$\d|\$ARGUMENTS|\$SESSION_ID|\$TIMESTAMP|\$\{|@\w|!`|~~~", text)
-        assert not re.search(r"(?i)(?<!`)ultrawork|\bulw\b|hyperplan|\bhpp\b|team.?mode", text)
-        assert host == "omo" or not re.search("load_skills|run_in_background|category|oracle|librarian", text)
-    [call] = re.findall(r"task\(.*?```", "".join(pack.values()), re.S)
+        assert not re.search(r"(?i)(?<!`)ultrawork|\bulw\b|hyperplan|\bhpp\b|team.?mode|ultrathink", text)
+        assert host == "omo" or not re.search("load_skills|category|oracle|librarian", text)
+        assert host in ("omo", "opencode") or not re.search("`task`|`question`|bash tool", text)
+        assert host != "codex" or "`/skillgen" not in text
+    [call] = re.findall(r"\b(?:task|Agent|spawn_agent)\(.*?```", "".join(pack.values()), re.S)
     assert "`UltraWork`" in call and "red, green, refactor" in call and call in pack["skillgen-apply/SKILL.md"]
 
 

@@ -10,16 +10,15 @@ from typing import Any
 
 from skillgen.hosts.claude.settings import project_settings
 from skillgen.hosts.events import Action, Cause, Event, Failure, Reader, Usage, failure_of, printable, tool_action
-from skillgen.hosts.host import Assignment, Launch
+from skillgen.hosts.host import Assignment, Launch, judges
 from skillgen.hosts.jsonc import Settings, merged, within
-from skillgen.hosts.program import HostAgent
+from skillgen.hosts.program import HostAgent, executable
 
 _READING_TOOLS = "Bash,Read,Glob,Grep"
 _COUNTS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 
 
 class ClaudeAgent(HostAgent):
-    package = "@anthropic-ai/claude-code"
     reports_cost = True
 
     def confined(self) -> bool:
@@ -27,8 +26,8 @@ class ClaudeAgent(HostAgent):
 
     def launch(self, assignment: Assignment, prompt: str, session: str | None = None) -> Launch:
         users = project_settings(assignment.checkout)  # The room has only what was committed.
-        argv = [self.executable(), "-p", "--output-format", "stream-json", "--verbose", "--disable-slash-commands"]
-        if assignment.judges:
+        argv = [executable(self.host), "-p", "--output-format", "stream-json", "--verbose", "--disable-slash-commands"]
+        if judges(assignment.role):
             argv += ["--permission-mode", "dontAsk", "--tools", _READING_TOOLS]
         else:
             argv += ["--permission-mode", "acceptEdits", "--tools", f"{_READING_TOOLS},Edit,Write"]

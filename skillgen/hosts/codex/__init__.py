@@ -7,15 +7,19 @@ from collections.abc import Iterator, Sequence
 from skillgen.hosts.host import Call, Host, list_calls
 lazy from skillgen.config import Config
 lazy from skillgen.hosts.codex.agent import CodexAgent
+lazy from skillgen.hosts.codex.setup import CodexSetup
 lazy from skillgen.hosts.codex.usage import Rollouts
 
 
 class Codex(Host):
     label = "Codex"
     program = "codex"
+    package = "@openai/codex"
+    pack = ".agents/skills"
     allow_rule = (
-        "to run the helper outside Codex's sandbox, "
-        'put prefix_rule(pattern=["skillgen"], decision="allow") in .codex/rules/skillgen.rules, and restart Codex'
+        "to run the helper outside Codex's sandbox, put "
+        'prefix_rule(pattern=["skillgen", ["next", "report", "claim", "note", "lint", "status"]], decision="allow") '
+        "in .codex/rules/skillgen.rules, and restart Codex"
     )
 
     def call(self, config: Config, role: str, category: str | None, description: str, prompt: str) -> dict[str, object]:
@@ -35,6 +39,9 @@ class Codex(Host):
         yield "Then call wait_agent until every one has finished: it returns at the first."
         if len(calls) > 1:
             yield "If a spawn fails because too many agents are running, make it again when one has finished."
+
+    def setup(self) -> CodexSetup:
+        return CodexSetup(self)
 
     def agent(self) -> CodexAgent:
         return CodexAgent(self)

@@ -6,19 +6,18 @@ import tempfile
 from collections.abc import Iterator
 from typing import Any
 
-from skillgen.hosts.codex.settings import all_settings, config_folders, is_trusted, read_toml, toml
+from skillgen.hosts.codex.settings import all_settings, is_trusted, role_model, toml
 from skillgen.hosts.codex.usage import usage_of
 from skillgen.hosts.events import Action, Cause, Event, Failure, Reader, failure_of, printable, tool_action
-from skillgen.hosts.host import Assignment, Launch
+from skillgen.hosts.host import Assignment, Launch, judges
 from skillgen.hosts.jsonc import Settings
-from skillgen.hosts.program import HostAgent
+from skillgen.hosts.program import HostAgent, executable
 
 _RETRY = re.compile(r"Reconnecting\W+(\d+)/")
 _STATUS = re.compile(r"status:? (\d{3})\b")
 
 
 class CodexAgent(HostAgent):
-    package = "@openai/codex"
     reports_cost = False
 
     def confined(self) -> bool:
@@ -29,12 +28,12 @@ class CodexAgent(HostAgent):
         users = all_settings(assignment.checkout)
         settings = {"approval_policy": "never", "agents.enabled": False, **_sandbox(assignment, users)}
         settings["allow_login_shell"] = False  # It would reset the room's PATH.
-        model = self._model(assignment) or users.get("model")
+        model = role_model(assignment.checkout, self.choice(assignment)) or users.get("model")
         if model:
             settings["model"] = model
         if is_trusted(assignment.checkout):  # Or the project's own rules, which may forbid commands, would not hold.
             settings["projects"] = {str(assignment.room): {"trust_level": "trusted"}}
-        argv = [self.executable(), "exec", "--json"]
+        argv = [executable(self.host), "exec", "--json"]
         for key, value in settings.items():
             argv += ["-c", f"{key}={toml(value)}"]
         if session:
@@ -44,19 +43,11 @@ class CodexAgent(HostAgent):
     def reader(self) -> Reader:
         return _Reader()
 
-    def _model(self, assignment: Assignment) -> str | None:
-        choice = self.choice(assignment)
-        model = choice.get("model")
-        if "agent" in choice:
-            for folder in config_folders(assignment.checkout):
-                model = read_toml(folder / "agents" / f"{choice['agent']}.toml").get("model", model)
-        return model
-
 
 def _sandbox(assignment: Assignment, users: Settings) -> Settings:
     """A profile of the user's own may deny reads, so it is built on and never replaced."""
     profile = str(users.get("default_permissions", ":read-only"))
-    if profile.startswith(":") and not assignment.judges:
+    if profile.startswith(":") and not judges(assignment.role):
         return {
             "sandbox_mode": "workspace-write",
             "sandbox_workspace_write.writable_roots": [str(assignment.room)],
@@ -64,7 +55,7 @@ def _sandbox(assignment: Assignment, users: Settings) -> Settings:
         }
     files = {
         ":tmpdir": "write",
-        str(assignment.room): "read" if assignment.judges else "write",
+        str(assignment.room): "read" if judges(assignment.role) else "write",
         str(assignment.mailbox): "write",
     }
     base = ":read-only" if profile.startswith(":") else profile

@@ -3,6 +3,7 @@
 import json
 import os
 import tomllib
+from collections.abc import Mapping
 from functools import reduce
 from pathlib import Path
 
@@ -39,6 +40,15 @@ def config_folders(folder: Path) -> list[Path]:
 
 def all_settings(folder: Path) -> Settings:
     return reduce(merged, [read_toml(each / "config.toml") for each in config_folders(folder)])
+
+
+def role_model(folder: Path, choice: Mapping[str, str]) -> str | None:
+    """The model that the user gave a role, by its name or by an agent's."""
+    model = choice.get("model")
+    if "agent" in choice:
+        for each in config_folders(folder):
+            model = read_toml(each / "agents" / f"{choice['agent']}.toml").get("model", model)
+    return model
 
 
 def toml(value: object) -> str:

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from skillgen.hosts.events import Action, Cause, Event, Failure, Reader, failure_of, printable, tool_action
-from skillgen.hosts.host import Assignment, Launch
+from skillgen.hosts.host import Assignment, Launch, judges
 from skillgen.hosts.jsonc import Settings, merged, read_settings, within
 from skillgen.hosts.opencode.settings import FILES, all_settings, inline_settings, project_files
 from skillgen.hosts.opencode.usage import usage_of
-from skillgen.hosts.program import HostAgent, folders_up
+from skillgen.hosts.program import HostAgent, executable, folders_up
 
 AGENT = "skillgen-job"
 
@@ -25,19 +25,18 @@ _LOGGED_ERROR = re.compile(r'^timestamp=\S+ level=ERROR .*?[ .]error="([^"]*)')
 
 
 class OpenCodeAgent(HostAgent):
-    package = "opencode-ai"
     reports_cost = True
 
     def prepare(self, checkout: Path) -> None:
         all_settings(checkout)
-        # This makes the database. Jobs that race to make it die.
-        subprocess.run([self.executable(), "db", "path"], cwd=checkout, stdin=subprocess.DEVNULL, capture_output=True)
+        argv = [executable(self.host), "db", "path"]  # This makes the database. Jobs that race to make it die.
+        subprocess.run(argv, cwd=checkout, stdin=subprocess.DEVNULL, capture_output=True)
 
     def confined(self) -> bool:
         return False
 
     def launch(self, assignment: Assignment, prompt: str, session: str | None = None) -> Launch:
-        argv = [self.executable(), "run", "--format", "json", "--dir", str(assignment.folder), "--agent", AGENT]
+        argv = [executable(self.host), "run", "--format", "json", "--dir", str(assignment.folder), "--agent", AGENT]
         argv += ["--print-logs", "--log-level", "ERROR"]  # Only the log tells of a retry, or names an unknown model.
         argv += ["--session", session] if session else [f"--title={assignment.title}"]
         model = self.model(assignment)
@@ -60,7 +59,7 @@ class OpenCodeAgent(HostAgent):
 
     def _settings(self, assignment: Assignment) -> Settings:
         agent = merged(_rules(self._users_agent(assignment).get("permission")), _FENCE)
-        if assignment.judges:
+        if judges(assignment.role):
             agent["edit"] = "deny"
         ours = {
             "snapshot": False,

@@ -1,6 +1,7 @@
 """OpenCode's settings, from all the places in which it looks."""
 
 import os
+import re
 from functools import reduce
 from pathlib import Path
 
@@ -8,6 +9,9 @@ from skillgen.hosts.jsonc import Settings, merged, parse_settings, read_settings
 from skillgen.hosts.program import folders_up
 
 FILES = ("opencode.json", "opencode.jsonc")
+
+# OMO's two package names, alone, with a version, or as a folder. `oh-my-opencode-slim` is another plugin.
+OMO_PACKAGE = re.compile(r"(?<![\w-])oh-my-open(?:agent|code)(?![\w-])")
 
 
 def user_folder() -> Path:
@@ -36,6 +40,10 @@ def all_settings(folder: Path) -> Settings:
     paths += project_files(folder)
     paths += [each / name for each in others for name in FILES]
     return reduce(merged, [*map(read_settings, paths), inline_settings()])
+
+
+def loads_omo(settings: Settings) -> bool:
+    return bool(OMO_PACKAGE.search(str(settings.get("plugin"))))
 
 
 def inline_settings() -> Settings:
