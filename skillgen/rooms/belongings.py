@@ -34,10 +34,10 @@ class Belongings:
             original, copy = self.top / path, room / path
             if os.path.lexists(copy) or not lies_in(copy, room):
                 continue
-            # The user may have deleted it since, or the commit may have a file where it needs a folder.
-            with suppress(FileNotFoundError, FileExistsError, NotADirectoryError):
+            # It may be gone or another user's, or the commit may have a file where it needs a folder.
+            with suppress(FileNotFoundError, PermissionError, FileExistsError, NotADirectoryError):
                 copy.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copy2(original, copy, follow_symlinks=original.is_file())
+                shutil.copy2(original, copy, follow_symlinks=original.is_file() and "node_modules" not in path)
 
 
 def _is_copy(copy: Path, original: Path) -> bool:
@@ -59,6 +59,7 @@ def survey(source: Source, root: Path, carry: Sequence[str]) -> Belongings:
     asked_for = [path for pattern in carry for path in _matches(top, root, pattern)]
     carried = _untracked_files(top, [*_ignored(top, named), *asked_for, *source.hook_paths()])
     carried = [path for path in carried if not any(path.startswith(f"{venv}/") for venv in venvs)]
+    installs = [path for path in installs if path not in asked_for]  # Carried packages take the place of an install.
     return Belongings(top, venvs, sorted({os.path.dirname(path) for path in installs}), carried)
 
 

@@ -7,10 +7,11 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from skillgen.repo.shell import environment, run_command, tail
+from skillgen.repo.shell import environment, tail
 from skillgen.rooms.disk import is_environment, is_folder, make_folder, remove
 from skillgen.rooms.plumbing import call_git, failure, fields, in_room, untracked
 from skillgen.rooms.source import Source
+from skillgen.rooms.space import run_in_room
 
 _OURS = "skillgen-room"  # A folder in the room's git folder.
 _CHECKOUT_SECONDS = 3600
@@ -72,8 +73,8 @@ def _read_tree(top: Path, commit: str) -> None:
     remove(ours / "index.lock")
     remove(log)
     command = ["git", *in_room(top), "read-tree", "--reset", "-u", commit]
-    if not run_command(command, top, log, _CHECKOUT_SECONDS, environment(GIT_INDEX_FILE=str(index))).ok:
-        raise failure(top, tail(log) or "it could not write the files; is the disk full?")
+    if not run_in_room(command, top, log, _CHECKOUT_SECONDS, environment(GIT_INDEX_FILE=str(index))).ok:
+        raise failure(top, tail(log))
     shutil.copy2(index, top / ".git/index")
 
 
@@ -88,18 +89,22 @@ def _submodules(top: Path) -> list[tuple[str, str]]:
     return found
 
 
-def remove_untracked(top: Path, kept: Collection[Path] = ()) -> None:
-    """Remove all that git does not track, apart from environments and the paths in `kept`."""
+def remove_untracked(top: Path, kept: Collection[Path] = ()) -> list[Path]:
+    """Remove all that git does not track, apart from the paths in `kept` and environments. Returns the latter."""
+    environments = []
     parents = {parent for path in kept for parent in path.parents}
     pending = [top / path for path in untracked(top, in_room(top))]
     while pending:
         path = pending.pop()
-        if path in kept or (is_folder(path) and is_environment(path)):
+        if path in kept:
             continue
-        if path in parents and is_folder(path):
+        if is_folder(path) and is_environment(path):
+            environments.append(path)
+        elif is_folder(path) and path in parents:
             pending.extend(path.iterdir())
         else:
             remove(path)
+    return environments
 
 
 def ignore(top: Path, paths: Iterable[str]) -> None:

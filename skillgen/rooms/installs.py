@@ -1,17 +1,20 @@
 """What the installers of a room's Python and Node packages share."""
 
+import codecs
 import hashlib
 import json
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from skillgen.errors import SkillgenError
-from skillgen.repo.shell import Exit, as_text, run_command, tail
+from skillgen.repo.shell import Exit, as_text, tail
 from skillgen.rooms.belongings import Belongings
 from skillgen.rooms.disk import lies_in, remove
 from skillgen.rooms.plumbing import call_git
+from skillgen.rooms.space import run_in_room
 
 
 class SetupFailed(SkillgenError):
@@ -49,14 +52,14 @@ class Site:
     def install(self, command: Sequence[str], folder: Path, **more: str) -> None:
         self.installed = True
         variables = self.variables | {"CI": "true", "HUSKY": "0"} | more
-        outcome = run_command(command, folder, self.log, self.seconds, variables)
+        outcome = run_in_room(command, folder, self.log, self.seconds, variables)
         if not outcome.ok:
             raise SetupFailed(as_text(command), outcome, self.log)
 
     def users_text(self, path: Path) -> str:
         """A file of the room as the user's HEAD has it; empty if it has none."""
         name = path.relative_to(self.top).as_posix()
-        return call_git(self.checkout, ["cat-file", "blob", f"HEAD:{name}"], check=False)
+        return _decoded(os.fsencode(call_git(self.checkout, ["cat-file", "blob", f"HEAD:{name}"], check=False)))
 
     def added_by_work(self, in_room: Iterable[str], at_head: Iterable[str]) -> list[str]:
         """Which facts of the room's manifests the user's environment cannot be expected to meet.
@@ -100,5 +103,10 @@ def _read(stamp: Path) -> dict[str, Any]:
 
 
 def text_of(path: Path) -> str:
-    """Comparable with `Site.users_text`."""
-    return path.read_text("utf-8", "surrogateescape").removesuffix("\n")
+    return _decoded(path.read_bytes())
+
+
+def _decoded(content: bytes) -> str:
+    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # As `pip freeze >` in PowerShell.
+    text = content.decode("utf-16" if is_wide else "utf-8-sig", "replace")
+    return text.replace("\r\n", "\n").replace("\0", "").rstrip()

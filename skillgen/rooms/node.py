@@ -58,7 +58,9 @@ def _install_folders(site: Site) -> list[Path]:
     """Where the user has installed, or where work has changed the project's package.json. Outermost first."""
     candidates = {Path(folder) for folder in site.belongings.node_folders}
     for folder in (site.project, *site.project.parents):
-        if folder not in candidates and _is_changed_by_work(site, site.top / folder / "package.json"):
+        if not (site.checkout / folder / "node_modules").exists() and _is_changed_by_work(
+            site, site.top / folder / "package.json"
+        ):
             candidates.add(folder)
     chosen: list[Path] = []
     for folder in sorted(candidates):

@@ -77,7 +77,7 @@ def _share_packages(site: Site, theirs: Interpreter, packages: Path) -> None:
     bundled_pip = map(str, Path(theirs.library).glob("ensurepip/_bundled/pip-*.whl"))  # A venv by uv has no pip.
     (packages / "!user.pth").write_bytes(os.fsencode("\n".join([*theirs.sites, *bundled_pip, ""])))
     for folder in map(Path, reversed(theirs.sites)):
-        for pattern in ("*.pth", "_*editable*.py", "*.egg-link"):
+        for pattern in ("*.pth", "*.start", "_*editable*.py", "*.egg-link"):
             for file in folder.glob(pattern):
                 text = _repointed(os.fsdecode(file.read_bytes()), site, theirs)
                 if file.suffix == ".pth":

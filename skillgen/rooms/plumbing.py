@@ -8,6 +8,13 @@ from pathlib import Path
 from skillgen.errors import SkillgenError
 from skillgen.repo.shell import environment
 
+_NO_HOOKS = (
+    *("-c", f"core.hooksPath={os.devnull}"),
+    # A newer git also takes hooks from its config. These are the ones that plumbing fires.
+    *("-c", "hook.post-index-change.enabled=false"),
+    *("-c", "hook.reference-transaction.enabled=false"),
+)
+
 
 class GitFailed(SkillgenError):
     pass
@@ -15,7 +22,7 @@ class GitFailed(SkillgenError):
 
 def in_room(top: Path) -> list[str]:
     """Options that fire no hook, and that keep git from finding a repository around a room that has lost its own."""
-    return [f"--git-dir={top / '.git'}", f"--work-tree={top}", "-c", f"core.hooksPath={os.devnull}"]
+    return [f"--git-dir={top / '.git'}", f"--work-tree={top}", *_NO_HOOKS]
 
 
 def call_git(

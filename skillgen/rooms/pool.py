@@ -13,7 +13,8 @@ from skillgen.repo.git import Git
 from skillgen.repo.lock import Busy, locked
 from skillgen.rooms.disk import is_folder, remove, size_of
 from skillgen.rooms.origin import Origin
-lazy from skillgen.rooms.room import Room, explained
+from skillgen.rooms.space import explained
+lazy from skillgen.rooms.room import Room
 
 _LOCKS = ".locks"
 

@@ -1,7 +1,6 @@
 """A room's Python environments: one overlay for each of the user's, topped up when work changes a manifest."""
 
 import os
-import re
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,11 +8,13 @@ from typing import NamedTuple
 
 from skillgen.rooms.disk import lies_in, names_in
 from skillgen.rooms.installs import Site, fingerprint, text_of
-from skillgen.rooms.overlay import SCRIPTS, Interpreter, ask, describe, make_overlay, packages_in, python_in
-lazy from skillgen.rooms.requirements import requirements
+from skillgen.rooms.overlay import SCRIPTS, ask, describe, make_overlay, packages_in, python_in
+lazy from skillgen.rooms.top_up import top_up_commands
 
-_PACKAGING = ("pyproject.toml", "setup.py", "setup.cfg")
-_MANIFESTS = (*_PACKAGING, "*requirements*.txt", "requirements/*.txt", "uv.lock", "poetry.lock", "Pipfile.lock")
+_MANIFESTS = (
+    *("pyproject.toml", "setup.py", "setup.cfg", "*requirements*.txt", "requirements/*.txt"),
+    *("uv.lock", "poetry.lock", "Pipfile.lock"),
+)
 # Tools that keep a project's venv outside it, by the file that shows their use.
 _FINDERS = {"poetry.lock": ["poetry", "env", "info", "--executable"], "Pipfile": ["pipenv", "--py"]}
 
@@ -92,7 +93,7 @@ def _furnish(site: Site, environment: _Environment) -> bool:
     site.remember(venv)
     make_overlay(site, theirs, venv)
     if environment.is_topped_up:
-        for command in _top_up(site, theirs, venv, folder, manifests):
+        for command in top_up_commands(site, theirs, venv, folder, manifests):
             site.install(command, folder, **_activation(site, venv), UV_PROJECT_ENVIRONMENT=str(venv))
     site.remember(venv, sites=theirs.sites, state=_state(site, environment, manifests, theirs.sites))
     return True
@@ -107,35 +108,3 @@ def _state(site: Site, environment: _Environment, manifests: Mapping[str, str], 
     installed = [] if "uv.lock" in manifests else names_in(packages)
     is_whole = python_in(environment.venv).exists() and (packages / "!user.pth").exists()
     return fingerprint([environment.python, os.environ.get("PYENV_VERSION"), manifests, users, installed, is_whole])
-
-
-def _top_up(site: Site, theirs: Interpreter, venv: Path, folder: Path, manifests: Mapping[str, str]) -> list[list[str]]:
-    """The commands that install what work has added to the manifests."""
-    at_head = {name: site.users_text(folder / name) for name in manifests}
-    changed_texts = site.added_by_work(manifests.values(), at_head.values())
-    changed = {name for name, text in manifests.items() if text in changed_texts}
-    added = site.added_by_work(requirements(manifests), requirements(at_head))
-    if not changed and not added:
-        return []
-    maker = _maker(theirs)
-    if maker == "uv" and "uv.lock" in manifests:
-        return [["uv", "sync", "--locked", "--inexact"]]
-    if maker == "virtualenv" and "poetry.lock" in manifests:
-        return [["poetry", "install", "--no-interaction"]]
-    if maker == "virtualenv" and "Pipfile.lock" in manifests:
-        return [["pipenv", "sync", "--dev"]]
-    pip = ["uv", "pip", "install"] if maker == "uv" else [str(python_in(venv)), "-m", "pip", "install"]
-    commands = [[*pip, *added]] if added else []
-    if changed.intersection(_PACKAGING) and _is_editable(venv, folder):
-        commands.append([*pip, "--editable", "."])  # For new scripts and packages, and what setup.py requires.
-    return commands
-
-
-def _maker(theirs: Interpreter) -> str:
-    settings = Path(theirs.prefix, "pyvenv.cfg")
-    named = re.search(r"(?m)^(uv|virtualenv) *=", text_of(settings)) if settings.is_file() else None
-    return named[1] if named else "venv"
-
-
-def _is_editable(venv: Path, folder: Path) -> bool:
-    return any(bytes(folder) in path.read_bytes() for path in packages_in(venv).iterdir() if path.is_file())

@@ -1,12 +1,9 @@
 """One room: entering a commit, and running checks, hooks and git there."""
 
-import errno
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from skillgen.errors import SkillgenError
-from skillgen.repo.shell import Exit, run_command
+from skillgen.repo.shell import Exit
 from skillgen.rooms.checkout import Position, check_out, ignore, remove_untracked
 from skillgen.rooms.disk import make_folder, remove
 from skillgen.rooms.installs import SetupFailed, Site
@@ -14,24 +11,11 @@ from skillgen.rooms.node import furnish_node, installed_files
 from skillgen.rooms.origin import Origin
 from skillgen.rooms.plumbing import GitFailed, call_git, in_room
 from skillgen.rooms.python import furnish_python
+from skillgen.rooms.space import explained, run_in_room
 from skillgen.rooms.variables import room_variables
 from skillgen.rooms.watch import Watch
 
-__all__ = ["Room", "SetupFailed", "explained"]
-
-
-@contextmanager
-def explained() -> Iterator[None]:
-    """Turns a full or unwritable cache into an error that says what to do."""
-    try:
-        yield
-    except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            fix = "free some space, as `skillgen clean` does, or set XDG_CACHE_HOME to a folder on another disk"
-        else:
-            fix = "allow writing there, or set XDG_CACHE_HOME to a folder that can be written"
-        place = f"{error.filename}: " if error.filename else ""
-        raise SkillgenError(f"cannot prepare a room: {place}{error.strerror}. Nothing is lost; {fix}") from error
+__all__ = ["Room", "SetupFailed"]
 
 
 class Room:
@@ -66,7 +50,7 @@ class Room:
             except SetupFailed as failure:
                 return failure.exit
         self._watch.note_use()
-        return run_command(command, self.root, log, self._seconds, self._variables | {"CI": "true"})
+        return run_in_room(command, self.root, log, self._seconds, self._variables | {"CI": "true"})
 
     def hook(
         self,
@@ -82,7 +66,7 @@ class Room:
         # --git-dir would reach the hook as GIT_DIR, and mislead git in any other folder. The ceiling guards instead.
         command = ["git", "hook", "run", "--ignore-missing", name, "--", *args]
         variables = self._variables | dict(extra_env or {})
-        return run_command(command, self.top, log, self._seconds, variables, linger=linger)
+        return run_in_room(command, self.top, log, self._seconds, variables, linger=linger)
 
     def environment(self) -> dict[str, str]:
         """For agents and hooks."""
@@ -114,7 +98,7 @@ class Room:
         make_folder(self.top.parent)
         check_out(self.top, self._origin.source(), position)
         yarns = installed_files(self.top, belongings.node_folders)
-        remove_untracked(self.top, belongings.current_copies(self.top) | yarns)
+        self._watch.unwatched = remove_untracked(self.top, belongings.current_copies(self.top) | yarns)
         ignore(self.top, [*belongings.carried, *belongings.venvs])
         belongings.carry_to(self.top)
         self.root.mkdir(parents=True, exist_ok=True)
@@ -139,6 +123,6 @@ class Room:
         setup = self._origin.config.setup
         if not setup:
             return
-        outcome = run_command(setup, self.root, log, self._seconds, self._variables | {"CI": "true"})
+        outcome = run_in_room(setup, self.root, log, self._seconds, self._variables | {"CI": "true"})
         if not outcome.ok:
             raise SetupFailed(setup, outcome, log)

@@ -5,8 +5,6 @@ import os
 import sys
 from pathlib import Path
 
-from skillgen.rooms.disk import is_environment
-
 # From inotify(7): modify, attrib, close_write, moved_from, moved_to, create, delete, delete_self and move_self.
 _CHANGES = 0x2 | 0x4 | 0x8 | 0x40 | 0x80 | 0x100 | 0x200 | 0x400 | 0x800
 
@@ -15,6 +13,7 @@ class Watch:
     """Linux reports every change. Elsewhere, and past its limits, any use of the room counts as one."""
 
     def __init__(self, top: Path) -> None:
+        self.unwatched: list[Path] = []  # Folders that cleaning leaves as they are.
         self._top = top
         self._descriptor = -1
         self._sees_all = False
@@ -53,10 +52,10 @@ class Watch:
     def _folders(self) -> list[bytes]:
         found = []
         pending = [bytes(self._top)]
-        objects = bytes(self._top / ".git/objects")
+        skipped = {bytes(folder) for folder in (self._top / ".git/objects", *self.unwatched)}
         while pending:
             folder = pending.pop()
-            if folder == objects or is_environment(Path(os.fsdecode(folder))):
+            if folder in skipped:
                 continue
             found.append(folder)
             with os.scandir(folder) as entries:

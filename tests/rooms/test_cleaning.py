@@ -5,7 +5,7 @@ import pytest
 from scratch import Repo
 
 from skillgen.errors import SkillgenError
-from skillgen.rooms import pool, watch
+from skillgen.rooms import pool, space, watch
 from skillgen.rooms.room import SetupFailed
 
 STATE = "cat README.md src/a.txt; find . -path ./.git -prune -o -print | sort; git status -sb; git stash list; git branch; git config user.name"
@@ -13,7 +13,7 @@ STATE = "cat README.md src/a.txt; find . -path ./.git -prune -o -print | sort; g
 
 @pytest.fixture
 def project(repo):
-    repo.commit({"src/a.txt": "a\n", ".gitignore": "*.log\n.env\nbuild/\n"})
+    repo.commit({"src/a.txt": "a\n", "fixture/node_modules/kept.js": "", ".gitignore": "*.log\n.env\nbuild/\n"})
     return repo
 
 
@@ -21,7 +21,7 @@ def test_a_room_has_the_commit_and_not_the_disk(project, visit, draft):
     work = draft(project, {"src/a.txt": "work\n"})
     project.write({"src/a.txt": "edited\n", "stray.txt": "", "debug.log": ""})
     room = visit(project)
-    assert room.output("cat src/a.txt; ls") == "a\nREADME.md\nsrc"
+    assert room.output("cat src/a.txt; ls") == "a\nREADME.md\nfixture\nsrc"
     assert (
         room.enter(work).output("cat src/a.txt; git rev-parse HEAD; git branch --show-current") == f"work\n{work}\nmain"
     )
@@ -41,6 +41,7 @@ def test_no_check_sees_what_another_did(project, visit, monkeypatch, can_watch):
         "git update-index --skip-worktree src/a.txt; echo hidden > src/a.txt",
         "echo c > README.md; git stash -q; git switch -qc other; git config user.name Other",
         "git init -q nested; touch .git/index.lock",
+        "rm fixture/node_modules/kept.js",
         "rm -rf .git",
     ):
         assert room.passes(mess)
@@ -169,3 +170,11 @@ def test_clean_removes_only_idle_rooms(project, visit, rooms_of, tmp_path):
     both = pool.size()
     assert "Removed 1 room" in project.sh("skillgen clean").out
     assert not idle.top.exists() and busy.room.top.exists() and 0 < pool.size() < both
+
+
+def test_a_full_disk_is_no_failure_of_the_work(project, visit, monkeypatch):
+    room = visit(project)
+    monkeypatch.setattr(space, "_NEARLY_FULL_BYTES", 2**70)
+    assert not room.passes("false")
+    with pytest.raises(SkillgenError, match="free some space"):
+        room.passes("LC_ALL=C cat README.md > /dev/full")

@@ -44,3 +44,10 @@ def test_packages_that_only_the_work_needs_go_with_it(repo, visit, draft, need):
     room = visit(repo)
     assert room.enter(work).output(f"{TOTAL}; git status --short") == "3"
     assert room.enter().passes("test ! -e node_modules")
+
+
+def test_carried_packages_take_the_place_of_an_install(workspace, visit, draft):
+    workspace.write({"node_modules/by-hand.js": ""})
+    room = visit(workspace, carry=["node_modules"])
+    room.enter(draft(workspace, {"packages/total/index.js": "module.exports = 2\n"}))
+    assert room.output(f"{TOTAL} && test -f node_modules/by-hand.js") == "2"

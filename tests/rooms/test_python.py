@@ -84,3 +84,18 @@ def test_a_requirement_that_cannot_be_met_fails_the_work_but_not_the_room(shop, 
     with pytest.raises(SetupFailed, match="pip install 'no-such-package>=1'"):
         room.enter(work)
     assert room.enter().passes("python -V")
+
+
+def test_a_requirements_file_keeps_its_index_however_it_is_saved(
+    shop, visit, make_venv, draft, wheels, monkeypatch, tmp_path
+):
+    monkeypatch.delenv("PIP_FIND_LINKS")
+    work = draft(shop, {"requirements.txt": f"--find-links {tmp_path}\r\nextra==1\r\n".encode("utf-16")})
+    make_venv(shop)
+    assert visit(shop).enter(work).passes("python -c 'import extra'")
+
+
+def test_a_change_to_a_tools_settings_installs_nothing(shop, visit, make_venv, draft, wheels):
+    work = draft(shop, {"pyproject.toml": PROJECT.format("") + "[tool.ruff]\nline-length = 100\n"})
+    install(shop, make_venv(shop))
+    assert visit(shop).enter(work).output("total") == "1"
