@@ -6,6 +6,8 @@ from typing import NamedTuple
 from skillgen.plan.model import Box, Plan
 from skillgen.plan.waves import schedule
 
+_MOST_SHOWN = 8
+
 
 class PlannedJob(NamedTuple):
     wave: int
@@ -29,12 +31,12 @@ def plan_jobs(plan: Plan, cap: int, *, one_at_a_time: bool = False) -> list[Plan
     heads = plan.skipping(carried)
     result = schedule(heads, files, cap)
     waves = schedule(heads, files, 1).waves if one_at_a_time else result.waves
-    unfinished = {box.id for task in plan.open for box in plan.lineage(task)}
+    awaited = _awaited(plan)
     jobs = []
     for number, wave in enumerate(waves, 1):
         for first in wave:
             task = plan.tasks[first]
-            after = _awaited(plan, task, unfinished)
+            after = list(dict.fromkeys(name for box in plan.lineage(task) for name in awaited[box.id]))
             reason = result.held.get(first) or task.waits
             if number == 1:
                 after, reason = [], ""
@@ -55,9 +57,15 @@ def batches_of(plan: Plan) -> dict[str, list[Box]]:
 
 
 def some(ids: Sequence[str]) -> str:
-    return ", ".join([*ids[:8], "..."] if len(ids) > 8 else ids)
+    more = ", ..." if len(ids) > _MOST_SHOWN else ""
+    return ", ".join(ids[:_MOST_SHOWN]) + more
 
 
-def _awaited(plan: Plan, task: Box, unfinished: set[str]) -> list[str]:
-    names = dict.fromkeys(name for box in plan.lineage(task) for name in box.depends)
-    return [name for name in names if name in unfinished or name not in plan.by_id]
+def _awaited(plan: Plan) -> dict[str, list[str]]:
+    """For each box, the first few unfinished boxes and sections that it depends on."""
+    unfinished = {box.id for task in plan.open for box in plan.lineage(task)}
+    awaited = {}
+    for box in plan.boxes:
+        names = [name for name in box.depends if name in unfinished or name not in plan.by_id]
+        awaited[box.id] = names[: _MOST_SHOWN + 1]
+    return awaited

@@ -13,9 +13,9 @@ from skillgen.plan.depends.names import Names
 from skillgen.plan.model import Box, Chore, Finding, Plan, PlanError
 from skillgen.plan.outline import Outline, fold, read_outline
 from skillgen.plan.paths import is_all_prose, is_forbidden, normalise
-from skillgen.plan.tree import Node, promote_working_parents, read_tree
+from skillgen.plan.tree import Node, read_tree
 from skillgen.rules import MAX_PLAN_BYTES, PLAN
-lazy from skillgen.plan.implied import imply_order
+lazy from skillgen.plan.implied import imply_order, read_evidence
 lazy from skillgen.plan.passages import Passages
 
 _MERGE_MARKER = re.compile(r"(?:<{7}|>{7})(?: |$)")
@@ -107,18 +107,17 @@ def _forbidden_paths(node: Node, depth: int) -> Iterator[Finding]:
 
 def _assemble(source: str, outline: Outline, nodes: list[Node]) -> Plan:
     is_graph = bool(deps_blocks(outline))
-    if not is_graph:
-        promote_working_parents(outline, nodes)
+    evidence = None if is_graph else read_evidence(outline, nodes)
     graph = _stated_graph(outline, nodes, is_graph)
     rank = {node.id: node.line for node in nodes if node.kind == "task"}
     needs = _needs(graph, rank, nodes)
     notes = _Notes(_chores(outline, nodes))
     chain: tuple[str, ...] = ()
-    if is_graph:
+    if evidence is None:
         chain = order.longest_chain(needs, rank)
         notes.on_chain.update(chain)
     else:
-        graph, notes.batches, notes.reasons = imply_order(graph, nodes, outline)
+        graph, notes.batches, notes.reasons = imply_order(graph, evidence, nodes, outline)
         needs = _needs(graph, rank, nodes)
     boxes = tuple(_box(node, outline, notes) for node in nodes)
     return Plan(

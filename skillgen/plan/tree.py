@@ -1,6 +1,5 @@
 """Checkboxes as a tree: unique ids, and which are tasks, groups and checks."""
 
-import posixpath
 import re
 from collections import Counter
 from dataclasses import dataclass, field
@@ -9,7 +8,6 @@ from skillgen.plan.fields import Fields, read_fields
 from skillgen.plan.headings import closing_headings
 from skillgen.plan.model import Kind
 from skillgen.plan.outline import Item, Outline, fold
-from skillgen.plan.paths import owns
 
 _INSERTED = re.compile(r"[a-z]+\d{3}\.\d+", re.I)  # Spec Kit's list is flat: T010.1 was put in after T010.
 
@@ -54,26 +52,6 @@ def read_tree(outline: Outline) -> list[Node]:
     _find_parents(nodes)
     _name(nodes)
     return nodes
-
-
-def promote_working_parents(outline: Outline, nodes: list[Node]) -> None:
-    """A parent with a file that none of its children names has work of its own, so it is a task too."""
-    for node in nodes:
-        if node.kind != "group" or not node.fields.files:
-            continue
-        below = descendants(node)
-        patterns = [file for child in below for file in child.fields.files]
-        words = " ".join(outline.lines[row] for child in below for row in child.item.rows)
-        unnamed = (file for file in node.fields.files if posixpath.basename(file.rstrip("/")) not in words)
-        if any(not owns(patterns, file) for file in unnamed):
-            node.kind = "task"
-
-
-def descendants(node: Node) -> list[Node]:
-    found = []
-    for child in node.subtasks:
-        found += [child, *descendants(child)]
-    return found
 
 
 def _mark_closing(outline: Outline, nodes: list[Node]) -> None:

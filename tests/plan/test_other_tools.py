@@ -198,6 +198,21 @@ def test_a_parent_with_a_file_of_its_own_is_a_task_and_stands_for_its_children()
     assert "1" not in parse_plan(WORKING_PARENT.replace("1.1 b", "1.1 b and a.py")).tasks
 
 
+def test_a_parent_that_holds_the_work_over_its_tests_is_a_task():
+    text = "- [ ] 1. Sum\n  - Add `total`\n  - [ ]* 1.1 Test it\n- [ ] 2. More tests\n  - [ ]* 2.1 Fuzz it\n"
+    assert jobs(text) == [(1, "1")]
+    assert waves(text.replace("]*", "]") + wave_graph("1 2", "1.1 2.1")) == "1 | 1.1 2.1"
+
+
+def test_a_wave_that_is_not_parallel_runs_in_turn():
+    assert waves(KIRO + fenced('{"waves": [{"tasks": ["1.2", "1.1"], "parallel": false}]}')).startswith("1.2 | 1.1 |")
+
+
+def test_numbered_tasks_may_be_called_todos_or_have_a_t():
+    plan = parse_plan("- [ ] 1. a\n- [ ] 2. b\n  Blocked by: Todo 1\n- [ ] 3. c\n  Blocked by: T1-T2 | Blocks: -\n")
+    assert [task.depends for task in plan.boxes] == [(), ("1",), ("1", "2")]
+
+
 def test_an_optional_task_is_scheduled_but_gets_no_job():
     text = "- [ ] 1. A\n  - [ ] 1.1 a\n  - [ ]* 1.2 b\n  - [ ] 1.3 c\n- [ ]\\* 2. B\n  - [ ] 2.1 d\n"
     assert waves(text) == "1.1 | 1.2 | 1.3 | 2.1"

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from skillgen.plan.implied.links import Link, read_links
 from skillgen.plan.implied.mentions import Ids
+from skillgen.plan.implied.parents import promote_working_parents
 from skillgen.plan.implied.stages import Stager
 from skillgen.plan.implied.wavegraph import read_wave_graph
 from skillgen.plan.order import Graph, end_of, runnable_order, start_of
@@ -33,15 +34,26 @@ class _Step(NamedTuple):
     wave: int | None
 
 
-def imply_order(stated: Graph, nodes: list[Node], outline: Outline) -> Implied:
-    tasks = [node for node in nodes if node.kind == "task"]
+class Evidence(NamedTuple):
+    waves: dict[Node, int]  # Each box that the wave graph lists, with the place of its wave.
+    links: list[Link]
+
+
+def read_evidence(outline: Outline, nodes: list[Node]) -> Evidence:
+    """This also settles which parents are tasks, so it comes before any graph is built."""
     ids = Ids(nodes)
     wave_graph = read_wave_graph(outline, ids)
-    lanes = {task: _listed_box(task, wave_graph.waves) for task in tasks}
-    steps = _steps(lanes, wave_graph.waves)
+    promote_working_parents(outline, nodes, wave_graph.waves)
+    return Evidence(wave_graph.waves, [*read_links(outline, nodes, ids), *wave_graph.links])
+
+
+def imply_order(stated: Graph, evidence: Evidence, nodes: list[Node], outline: Outline) -> Implied:
+    waves, links = evidence
+    tasks = [node for node in nodes if node.kind == "task"]
+    lanes = {task: _listed_box(task, waves) for task in tasks}
+    steps = _steps(lanes, waves)
     rank = {task.id: number for number, task in enumerate(sorted(tasks, key=steps.__getitem__))}
 
-    links = [*read_links(outline, nodes, ids), *wave_graph.links]
     graph = _with_firm_links(stated, links)
     try:
         order = runnable_order(graph, rank)
@@ -57,7 +69,7 @@ def imply_order(stated: Graph, nodes: list[Node], outline: Outline) -> Implied:
         in_lanes: dict[Node | None, list[Node]] = {}
         for task in members:
             in_lanes.setdefault(lanes[task], []).append(task)
-        omitted = bool(wave_graph.waves) and step.wave is None
+        omitted = bool(waves) and step.wave is None
         stager.add_step(list(in_lanes.values()), _reason(step, omitted), in_turn=omitted)
     return Implied(graph, stager.batches, stager.reasons)
 

@@ -18,6 +18,7 @@ _DENIAL = r"(?:\bnot|n't|\bno|never|不|无)\W*+(?:\w++\W++)?\Z"
 _AUXILIARIES = r"\b(?:must|should|can|only|also|all|both|is|are|be|runs?|comes?|starts?|complete[sd]?|finish|done)\b"
 _BLOCKS_FIELD = r"(?:^[\s>*+-]*+|[|(]\s*+[*_]*+)blocks[*_]*+\s*+:([^|]*+)"
 _ABOUT_ORDER = r"(?i)depend|order|依[赖賴存]"
+_MOST_COLUMNS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +72,8 @@ def _blocks_fields(node: Node, outline: Outline, ids: Ids) -> Iterator[Link]:
 
 
 def _cells(line: str) -> list[str]:
-    return [cell.strip(" *`") for cell in line.strip("|").split("|")]
+    cells = line.strip("|").split("|")[:_MOST_COLUMNS]
+    return [cell.strip(" *`") for cell in cells]
 
 
 def _table_row(row: int, header: list[str], cells: list[str], ids: Ids) -> Iterator[Link]:

@@ -47,7 +47,7 @@ def mentioned(task: Node, outline: Outline) -> set[str]:
     words = set()
     for token in re.findall(_TOKEN, f"{waiting} {others}"):
         word = re.sub(_TASK_PREFIX, "", token)
-        words.add(word)
+        words.update((word, word.removeprefix("t")))  # T2 may mean the task 2.
         for first, last in _halves(word):
             words.update((first, last))
     return words

@@ -29,6 +29,7 @@ class _Wave(NamedTuple):
     name: str
     tasks: list[object]
     after: list[str]
+    in_turn: bool  # It says "parallel": false.
 
 
 class _FaultError(Exception):
@@ -91,15 +92,21 @@ def _read(block: _Block, ids: Ids) -> WaveGraph:
         raise _FaultError('has no list of "waves"; write {"waves": [{"id": 0, "tasks": ["1.1"]}]}')
     waves = _in_order([_wave(entry, number) for number, entry in enumerate(listed)])
 
+    entries = _items(data.get("tasks")) + [entry for wave in waves for entry in wave.tasks]
+    return WaveGraph(_places(waves, ids), _links(block, data, entries, ids))
+
+
+def _places(waves: list[_Wave], ids: Ids) -> dict[Node, int]:
+    together: list[list[object]] = []
+    for wave in waves:
+        together += [[entry] for entry in wave.tasks] if wave.in_turn else [wave.tasks]
     places: dict[Node, int] = {}
-    entries = _items(data.get("tasks"))
-    for place, wave in enumerate(waves):
-        entries += wave.tasks
-        for entry in wave.tasks:
+    for place, entries in enumerate(together):
+        for entry in entries:
             node = _box(entry, ids)
             if places.setdefault(node, place) != place:
                 raise _FaultError(f"has {node.id} in two waves; keep one", word=node.id)
-    return WaveGraph(places, _links(block, data, entries, ids))
+    return places
 
 
 def _lowered(value: object) -> dict[str, object]:
@@ -122,7 +129,7 @@ def _wave(entry: object, number: int) -> _Wave:
     name = str(fields.get("id", fields.get("wave", fields.get("name", number))))[:60]
     if not isinstance(tasks, list):
         raise _FaultError(f'has no list of "tasks" in wave {name}; add one', word=name)
-    return _Wave(name, tasks, [str(each) for each in _dependencies(fields)])
+    return _Wave(name, tasks, [str(each) for each in _dependencies(fields)], fields.get("parallel") is False)
 
 
 def _in_order(waves: list[_Wave]) -> list[_Wave]:
