@@ -44,7 +44,7 @@ def mentioned(task: Node, outline: Outline) -> set[str]:
     text = without_other_numbers(text)
     waiting = " ".join(re.findall(_WAITING, text))
     others = "" if task.states else re.sub(_BESIDE, _unless_denied, text)
-    words = set()
+    words: set[str] = set()
     for token in re.findall(_TOKEN, f"{waiting} {others}"):
         word = re.sub(_TASK_PREFIX, "", token)
         words.update((word, word.removeprefix("t")))  # T2 may mean the task 2.
