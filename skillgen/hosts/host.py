@@ -9,6 +9,7 @@ A runner uses an `Agent` like this:
     ...start launch.argv, with no shell, in assignment.folder, with launch.environment and launch.stdin...
     for event in reader.feed(line): ...             # each line of standard output and error; see hosts/events.py
     failure = reader.close(exit_code)               # None for the code if the runner ended the agent
+    agent.tidy(assignment)                          # before the work is taken from the room
 
 - Send the output to a file, and follow that: a host can exit without flushing a full pipe. Drop what is past a
   generous length in a line (a megabyte), rather than split it.
@@ -61,7 +62,7 @@ class Agent(ABC):
     """A program that does one job with nobody watching."""
 
     label: str  # How the user knows it.
-    reports_cost: bool  # Whether its usage has `usd`, without which no budget can be kept.
+    reports_cost: bool  # Whether its usage can have `usd`. It still lacks it for a model with no known price.
 
     @abstractmethod
     def prepare(self, checkout: Path) -> None:
@@ -77,6 +78,10 @@ class Agent(ABC):
 
     @abstractmethod
     def reader(self) -> Reader: ...
+
+    def tidy(self, assignment: Assignment) -> None:
+        """Remove what a killed host leaves in the room, and which would pass for the agent's work."""
+        return
 
 
 class Host(ABC):

@@ -26,7 +26,7 @@ class Wording(NamedTuple):
     prompt: str  # The name of the argument that holds the prompt.
     wait: str  # How to wait for agents.
     consult: str  # How to send a question to another agent; it follows "hand it out".
-    consultants: Mapping[str, str]  # What each agent is for.
+    consultants: Mapping[str, str]  # What each agent is for, if the host has several kinds.
     side_by_side: str  # What else there is to say of sending several.
 
 

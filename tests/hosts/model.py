@@ -94,7 +94,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 def _text(content):
     if isinstance(content, list):
-        return "\n".join(part.get("text", "") for part in content)
+        return "\n".join(part.get("text") or part.get("encrypted_content", "") for part in content)
     return content or ""
 
 

@@ -83,7 +83,7 @@ class OpenCode(Stage):
         switches = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
         return {"npm_config_offline": "true", **{f"OPENCODE_DISABLE_{switch}": "1" for switch in switches}}
 
-    def invoke(self, skill, words):
+    def invoke(self, skill, words, asking=False):
         return self.start("opencode", "run", "--title", skill, "--command", skill, words)
 
     def shell(self, command):
@@ -136,6 +136,7 @@ class Claude(Stage):
         return [self.modules / f"@anthropic-ai/claude-code-{SYSTEM}"]
 
     def furnish(self):
+        save(self.home / ".claude.json", {"projects": {str(self.project): {"hasTrustDialogAccepted": True}}})
         switches = [
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
             "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL",
@@ -145,7 +146,8 @@ class Claude(Stage):
         ]
         return {"ANTHROPIC_BASE_URL": self.model.url, "ANTHROPIC_API_KEY": KEY, **dict.fromkeys(switches, "1")}
 
-    def invoke(self, skill, words, rights=("--allowedTools", "Bash")):
+    def invoke(self, skill, words, asking=False):
+        rights = () if asking else ("--allowedTools", "Bash")
         return self.start("claude", "-p", "--permission-mode", "acceptEdits", *rights, stdin=f"/{skill} {words}")
 
     def shell(self, command):
@@ -184,7 +186,7 @@ class Codex(Stage):
         save(self.home / ".codex/config.toml", "\n".join(settings) + "\n")
         return {"SCRIPT_KEY": KEY}
 
-    def invoke(self, skill, words):
+    def invoke(self, skill, words, asking=False):
         return self.start("codex", "exec", "-s", "workspace-write", "-", stdin=f"${skill} {words}")
 
     def shell(self, command):

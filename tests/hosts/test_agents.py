@@ -3,10 +3,12 @@
 import json
 import os
 import subprocess
+import time
 
 import pytest
 from hosts.model import BAD_KEY, CACHED, FRESH, NO_MODEL, OUTPUT, RATE_LIMIT
 from hosts.stage import KEY, STAGES, save
+from scratch import Repo
 
 from skillgen import Config
 from skillgen.hosts import host_named
@@ -52,6 +54,7 @@ class Job:
 
 @every_host
 def test_a_worker_stays_in_its_room_is_resumed_and_costs_what_was_charged(stage, repo):
+    repo.commit({"opencode.json": "{}"})
     job = Job(stage, roles={"worker": {"model": stage.other_model}})
     seen = []
 
@@ -68,7 +71,7 @@ def test_a_worker_stays_in_its_room_is_resumed_and_costs_what_was_charged(stage,
     assert job.run(worker) is None
     assert job.run(prompt="Report now.") is None
     assert all((job.room / name).exists() for name in ("inside.txt", "by-shell.txt", ".mail/report"))
-    assert not repo.has("by-tool.txt")
+    assert not repo.has("by-tool.txt") and repo.read("opencode.json") == "{}"
     assert repo.has("by-shell.txt") == repo.has("resumed.txt") == (stage.name in ("opencode", "omo"))
     assert job.agent.confined() != repo.has("by-shell.txt")
     assert all(stage.other_model.endswith(request.model) for request in seen) and "Report now." in seen[1].said
@@ -108,6 +111,34 @@ def test_the_users_own_denials_hold_and_nothing_is_pushed(stage, repo):
     assert job.run(worker) is None
     assert (job.room / "allowed").exists() and not (job.room / "denied").exists()
     assert "pushed" not in repo.git("branch")
+
+
+@pytest.mark.parametrize("host", ["claude"])
+def test_the_placeholders_of_a_killed_sandbox_are_no_work(stage):
+    job = Job(stage)
+    stage.model.cast = lambda request: stage.shell("touch .made; sleep 600")
+    launch = job.agent.launch(job.assignment, "")
+    process = subprocess.Popen([*launch.argv, "Go"], cwd=job.room, env=launch.environment, stdin=subprocess.DEVNULL)
+    while process.poll() is None and not (job.room / ".made").exists():
+        time.sleep(0.1)
+    process.kill()
+    process.wait()
+    assert (job.room / ".bashrc").exists()
+    job.agent.tidy(job.assignment)
+    assert Repo(job.room).dirt() == ["?? .made"]
+
+
+@pytest.mark.parametrize("host", ["opencode"])
+def test_untracked_settings_and_instructions_reach_the_room(stage, repo):
+    repo.write({"opencode.json": json.dumps({"model": stage.other_model}), "AGENTS.md": "Prefer tabs."})
+    seen = []
+
+    def worker(request):
+        seen.append(request)
+        yield "Seen."
+
+    assert Job(stage).run(worker) is None
+    assert seen[0].model == "two" and "Prefer tabs." in seen[0].system
 
 
 @every_program

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import stat
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -42,6 +43,15 @@ class ClaudeAgent(HostAgent):
 
     def reader(self) -> Reader:
         return _Reader()
+
+    def tidy(self, assignment: Assignment) -> None:
+        """While a command runs, the sandbox keeps an empty read-only file in the place of each that it protects."""
+        for folder in {assignment.room, assignment.folder}:
+            for path in [*folder.glob(".*"), *folder.glob(".claude/*")]:
+                status = path.lstat()
+                is_inside = not path.parent.is_symlink()
+                if is_inside and status.st_size == 0 and status.st_mode == stat.S_IFREG | 0o444:
+                    path.unlink()
 
     def _settings(self, users: Settings) -> Settings:
         """A rule that denies or asks beats one that allows. These are an argument, so `env` stays out of them."""

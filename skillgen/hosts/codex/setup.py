@@ -25,11 +25,8 @@ class CodexSetup(Setup):
             call='task_name="<id, in lower case>", fork_turns="none"',
             prompt="message",
             wait="call `wait_agent` until every one has finished",
-            consult='with `spawn_agent` and `fork_turns="none"`, by `agent_type`',
-            consultants={
-                "explorer": "where and how this codebase does something",
-                "default": "outside documentation, or a second opinion on an architectural trade-off",
-            },
+            consult='with `spawn_agent` and `fork_turns="none"`',
+            consultants={},
             side_by_side="Then call `wait_agent` until every one has answered.",
         )
 

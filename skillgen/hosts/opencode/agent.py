@@ -17,10 +17,8 @@ from skillgen.hosts.program import HostAgent, executable, folders_up
 AGENT = "skillgen-job"
 
 # An agent's rules come after the user's. These are all denials, so none of theirs is loosened.
-_FENCE = {
-    "bash": {"git push*": "deny"},
-    **dict.fromkeys(("external_directory", "task", "skill", "question", "call_omo_agent", "interactive_bash"), "deny"),
-}
+_DENIED = ("external_directory", "task", "skill", "question", "call_omo_agent", "look_at", "interactive_bash")
+_FENCE = {"bash": {"git push*": "deny"}, **dict.fromkeys(_DENIED, "deny")}
 _LOGGED_ERROR = re.compile(r'^timestamp=\S+ level=ERROR .*?[ .]error="([^"]*)')
 
 
@@ -42,7 +40,7 @@ class OpenCodeAgent(HostAgent):
         model = self.model(assignment)
         if model:
             argv.append(f"--model={model}")
-        environment = {**_checkouts_settings(assignment), **assignment.environment, "PWD": str(assignment.folder)}
+        environment = {**_untracked_settings(assignment), **assignment.environment, "PWD": str(assignment.folder)}
         environment["OPENCODE_CONFIG_CONTENT"] = json.dumps(self._settings(assignment))
         return Launch(argv, environment, prompt)
 
@@ -60,7 +58,7 @@ class OpenCodeAgent(HostAgent):
     def _settings(self, assignment: Assignment) -> Settings:
         agent = merged(_rules(self._users_agent(assignment).get("permission")), _FENCE)
         if judges(assignment.role):
-            agent["edit"] = "deny"
+            agent |= {"edit": "deny", "lsp_rename": "deny"}
         ours = {
             "snapshot": False,
             "instructions": _missing_instructions(assignment),
@@ -88,14 +86,18 @@ def _checkouts_rules(assignment: Assignment) -> Settings:
     return rules
 
 
-def _checkouts_settings(assignment: Assignment) -> dict[str, str]:
-    """The variables that bring back the user's untracked settings, such as a provider."""
+def _untracked_settings(assignment: Assignment) -> dict[str, str]:
+    """The variables that bring back settings which the room lacks, such as a provider.
+
+    OpenCode adds a `$schema` line to each file that it reads, so it is never shown a tracked one in the checkout.
+    """
     variables = {}
-    for path in project_files(assignment.checkout):
-        variables["OPENCODE_CONFIG"] = str(path)
-    for folder in folders_up(assignment.checkout):
-        if any((folder / ".opencode" / name).is_file() for name in FILES):
-            variables["OPENCODE_CONFIG_DIR"] = str(folder / ".opencode")
+    for users, rooms in zip(folders_up(assignment.checkout), folders_up(assignment.folder), strict=False):
+        for name in FILES:
+            if (users / name).is_file() and not (rooms / name).exists():
+                variables["OPENCODE_CONFIG"] = str(users / name)
+            if (users / ".opencode" / name).is_file() and not (rooms / ".opencode" / name).exists():
+                variables["OPENCODE_CONFIG_DIR"] = str(users / ".opencode")
     return variables
 
 
