@@ -104,7 +104,26 @@ def remove_untracked(top: Path, kept: Collection[Path] = ()) -> list[Path]:
             pending.extend(path.iterdir())
         else:
             remove(path)
+    _remove_what_git_overlooks(top, {*environments, *kept})
     return environments
+
+
+def _remove_what_git_overlooks(top: Path, kept: Collection[Path]) -> None:
+    """Pipes, sockets, a repository made in a tracked folder, and a folder's lost permissions."""
+    skipped = {str(path) for path in (top / ".git", *kept)}
+    pending = [str(top)]
+    while pending:
+        folder = pending.pop()
+        if not os.access(folder, os.R_OK | os.W_OK | os.X_OK):
+            os.chmod(folder, 0o755)
+        for entry in list(os.scandir(folder)):
+            if entry.path in skipped:
+                continue
+            is_inner_folder = entry.is_dir(follow_symlinks=False)
+            if entry.name == ".git" or not (is_inner_folder or entry.is_symlink() or entry.is_file()):
+                remove(Path(entry.path))
+            elif is_inner_folder and not os.path.isdir(f"{entry.path}/.git/{_OURS}"):  # Else, a submodule.
+                pending.append(entry.path)
 
 
 def ignore(top: Path, paths: Iterable[str]) -> None:

@@ -42,6 +42,7 @@ def test_no_check_sees_what_another_did(project, visit, monkeypatch, can_watch):
         "echo c > README.md; git stash -q; git switch -qc other; git config user.name Other",
         "git init -q nested; touch .git/index.lock",
         "rm fixture/node_modules/kept.js",
+        "git init -q src; mkfifo pipe",
         "rm -rf .git",
     ):
         assert room.passes(mess)
