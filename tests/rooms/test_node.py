@@ -2,6 +2,7 @@ import json
 import shutil
 
 import pytest
+from scratch import Repo
 
 from skillgen.rooms.room import SetupFailed
 
@@ -51,3 +52,19 @@ def test_carried_packages_take_the_place_of_an_install(workspace, visit, draft):
     room = visit(workspace, carry=["node_modules"])
     room.enter(draft(workspace, {"packages/total/index.js": "module.exports = 2\n"}))
     assert room.output(f"{TOTAL} && test -f node_modules/by-hand.js") == "2"
+
+
+def test_a_member_of_a_pnpm_workspace_loads_its_siblings_from_the_commit(repo, visit, draft, need):
+    need(shutil.which("pnpm"), "needs pnpm on PATH, or HOST_TOOLS")
+    repo.write(
+        {
+            "package.json": manifest("shop"),
+            "pnpm-workspace.yaml": "packages: [app, total]\n",
+            ".gitignore": "node_modules\n",
+        }
+    )
+    repo.write({"app/package.json": manifest("app", dependencies={"total": "workspace:*"})})
+    repo.write({"total/package.json": manifest("total"), "total/index.js": "module.exports = 1\n"})
+    repo.sh("pnpm install --offline && git add . && git commit -qm Workspace")
+    work = draft(repo, {"total/index.js": "module.exports = 2\n"})
+    assert visit(Repo(repo.path / "app")).enter(work).output(TOTAL) == "2"

@@ -1,4 +1,5 @@
 import shutil
+import sys
 import zipfile
 
 import pytest
@@ -99,3 +100,29 @@ def test_a_change_to_a_tools_settings_installs_nothing(shop, visit, make_venv, d
     work = draft(shop, {"pyproject.toml": PROJECT.format("") + "[tool.ruff]\nline-length = 100\n"})
     install(shop, make_venv(shop))
     assert visit(shop).enter(work).output("total") == "1"
+
+
+def test_a_venv_by_uv_is_topped_up_from_its_lock_file(shop, visit, draft, wheels, monkeypatch, tmp_path, need):
+    need(shutil.which("uv"), "needs uv")
+    monkeypatch.setenv("UV_PYTHON", sys.executable)
+    project = PROJECT.format("") + f'[tool.uv]\nno-index = true\nfind-links = ["{tmp_path}"]\n'
+    shop.write({"pyproject.toml": project})
+    shop.sh("uv sync; git add .; git commit -qm Lock")
+    stale = draft(shop, {"pyproject.toml": project.replace("[]", '["extra"]')})
+    shop.sh("uv add --no-sync --optional more extra")
+    work = draft(shop, {name: shop.read(name) for name in ("pyproject.toml", "uv.lock")})
+    room = visit(shop)
+    assert room.enter(work).passes("uv run python -c 'import extra'")
+    assert not room.enter().passes("uv run python -c 'import extra'")
+    with pytest.raises(SetupFailed, match="uv sync"):
+        room.enter(stale)
+
+
+def test_pre_commit_fixes_the_staged_files_of_the_room(shop, visit, draft):
+    hook = "{id: fix, name: fix, language: system, entry: sed -i s/ugly/neat/, files: txt}"
+    shop.commit({".pre-commit-config.yaml": f"repos:\n- repo: local\n  hooks:\n  - {hook}\n"})
+    work = draft(shop, {"a.txt": "ugly\n"})
+    shop.sh("pre-commit install")
+    room = visit(shop).enter(work, head="HEAD")
+    assert room.room.hook("pre-commit", [], room.log).code == 1
+    assert (room.room.top / "a.txt").read_text() == "neat\n"
