@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
+lazy import json
 lazy from hashlib import sha256
 
 lazy from skillgen.launcher.cache import cache_path
@@ -50,6 +51,11 @@ def cache_folder() -> Path:
 
 def digest(*parts: object) -> str:
     return sha256("\0".join(map(str, parts)).encode(errors="surrogatepass")).hexdigest()[:16]
+
+
+def fingerprint(*parts: object) -> str:
+    """A digest of canonical JSON, which is the same under every version of Python."""
+    return sha256(json.dumps(parts, sort_keys=True, separators=(",", ":")).encode()).hexdigest()[:16]
 
 
 def content_mark(content: bytes | None) -> str | None:

@@ -54,12 +54,12 @@ def test_every_public_name_loads():
 @pytest.mark.parametrize(
     ("arguments", "allowed", "barred"),
     [
-        ("waves demo", {"click", "markdown_it", "mdurl"}, {"skillgen.run", "skillgen.pack"}),
-        ("lint", {"click", "markdown_it", "mdurl"}, {"skillgen.run", "skillgen.pack"}),
-        ("status demo", {"click", "markdown_it", "mdurl"}, {"skillgen.run.effects"}),
-        ("next demo", {"click"}, {"skillgen.run.effects"}),
-        ("claim demo j1 a.txt", {"click"}, {"skillgen.run.effects"}),
-        ("report demo j1 --outcome done --summary s", {"click"}, {"skillgen.run.effects"}),
+        ("waves demo", {"click", "markdown_it", "mdurl"}, {"skillgen.engine", "skillgen.repo", "skillgen.pack"}),
+        ("lint", {"click", "markdown_it", "mdurl"}, {"skillgen.engine", "skillgen.repo", "skillgen.pack"}),
+        ("status demo", {"click", "markdown_it", "mdurl"}, {"skillgen.drivers.effects"}),
+        ("next demo", {"click"}, {"skillgen.drivers.effects"}),
+        ("claim demo j1 a.txt", {"click"}, {"skillgen.drivers.effects"}),
+        ("report demo j1 --outcome done --summary s", {"click"}, {"skillgen.drivers.effects"}),
     ],
 )
 def test_a_frequent_command_imports_only_what_it_needs(repo, arguments, allowed, barred):
@@ -78,18 +78,23 @@ def test_a_frequent_command_imports_only_what_it_needs(repo, arguments, allowed,
     assert packages <= {"skillgen", "_missing_stdlib_info", "linkify_it", "uc_micro", *allowed} and not barred & modules
 
 
+ABOVE_THE_ENGINE = [f"skillgen.{part}" for part in ("repo", "rooms", "drivers", "briefs", "reports", "pack", "cli")]
+
+
 @pytest.mark.parametrize(
     ("part", "barred"),
     [
-        ("plan", ["skillgen.run", "skillgen.pack", "skillgen.cli", "skillgen.config", "subprocess"]),
-        ("run/core", ["skillgen.run.(?!core)", "skillgen.pack", "skillgen.cli", "subprocess", "os", "pathlib", "time"]),
-        ("run", ["skillgen.pack", "skillgen.cli"]),
-        ("pack", ["skillgen.run", "skillgen.plan", "skillgen.cli"]),
+        ("plan", [*ABOVE_THE_ENGINE, "skillgen.engine", "skillgen.config", "subprocess"]),
+        ("engine", [*ABOVE_THE_ENGINE, "subprocess", "os", "pathlib", "time"]),
+        ("rooms", ["skillgen.engine", "skillgen.drivers", "skillgen.pack", "skillgen.cli"]),
+        ("repo", ["skillgen.drivers", "skillgen.briefs", "skillgen.reports", "skillgen.pack", "skillgen.cli"]),
+        ("drivers", ["skillgen.pack", "skillgen.cli"]),
+        ("pack", ["skillgen.engine", "skillgen.drivers", "skillgen.plan", "skillgen.cli"]),
     ],
 )
 def test_imports_point_one_way(part, barred):
     for path in (ROOT / "skillgen" / part).rglob("*.py"):
-        assert not re.findall(rf"(?m)^\s*(?:from|import) (?:{'|'.join(barred)})\b", path.read_text()), path
+        assert not re.findall(rf"(?m)^\s*(?:lazy )?(?:from|import) (?:{'|'.join(barred)})\b", path.read_text()), path
 
 
 def test_every_module_imports_without_posix():

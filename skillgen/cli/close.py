@@ -3,9 +3,9 @@
 import click
 
 from skillgen.cli.output import json_option, reply
-from skillgen.run.archive import archive
-from skillgen.run.change import Change
-from skillgen.run.rollback import rollback
+from skillgen.drivers.archive import archive
+from skillgen.drivers.rollback import rollback
+from skillgen.repo.change import Change
 
 
 @click.command("rollback")

@@ -22,6 +22,7 @@ FOR_PEOPLE = {
     "waves": Entry("waves", "add-login --format mermaid"),
     "lint": Entry("lint", "add-login --fix"),
     "status": Entry("status", "add-login"),
+    "reproduce": Entry("reproduce", "add-login T3"),
     "note": Entry("tell", 'add-login "Lock an account after five tries"'),
     "rollback": Entry("close", "add-login --to 2"),
     "debt": Entry("debt", "--json"),
@@ -32,7 +33,6 @@ FOR_AGENTS = {
     "next": Entry("next", "add-login"),
     "answer": Entry("tell", "add-login q1 go"),
     "claim": Entry("tell", "add-login j1 src/login.py"),
-    "red": Entry("tell", "add-login j1"),
     "report": Entry("tell", 'add-login j1 --outcome done --summary "Added the form"'),
 }
 _ENTRIES = FOR_PEOPLE | FOR_AGENTS

@@ -1,11 +1,11 @@
 import click
 
 from skillgen.cli.output import count, finish, json_option, reply
+from skillgen.drivers.ledger import open_debt, settle_debt
+from skillgen.engine.facts import Carried
 from skillgen.errors import SkillgenError
 from skillgen.project import find_project, shown
-from skillgen.run.change import Change
-from skillgen.run.core.state import event
-from skillgen.run.ledger import open_debt, settle_debt
+from skillgen.repo.change import Change
 
 
 @click.group("debt", invoke_without_command=True)
@@ -22,7 +22,7 @@ def debt_command(context: click.Context, as_json: bool) -> None:
 def list_(as_json: bool) -> None:
     """List the open debt."""
     debts = [
-        {"id": id, **{key: debt[key] for key in ("priority", "change", "text")}}
+        {"id": id, "priority": debt.priority, "change": debt.change, "text": debt.text}
         for id, debt in open_debt(find_project()).items()
     ]
     lines = [f"{debt['id']}  {debt['priority']}  {debt['change']}: {debt['text']}" for debt in debts]
@@ -64,6 +64,5 @@ def carry(name: str, ids: tuple[str, ...], as_json: bool) -> None:
     change.require_folder()
     if unknown := set(ids) - open_debt(change.project).keys():
         raise SkillgenError(f"no open debt has the id {min(unknown)}; `{change.helper} debt` lists them")
-    with change.lock():
-        change.journal.append(event("carried", debts=list(ids)))
+    change.append(Carried(list(ids)))
     reply(as_json, f"Carried. Next: {change.again('propose')}")

@@ -7,10 +7,11 @@ import click
 from skillgen.cli.output import count, finish, json_option
 from skillgen.errors import SkillgenError
 from skillgen.project import find_project
-from skillgen.run.change import Change
-from skillgen.run.status import status
+from skillgen.repo.change import Change
+from skillgen.reports.status import status
 
-_SIGNS = {"done": "✓", "unverified": "?", "running": "▶", "blocked": "✗", "open": "·"}
+_SIGNS = {"done": "✓", "unverified": "?", "running": "▶", "reported": "▶", "held": "▶", "blocked": "✗", "open": "·"}
+_UNDER_WAY = ("running", "reported", "held")
 
 
 @click.command("status")
@@ -53,8 +54,8 @@ def _groups(data: dict[str, Any]) -> dict[str, list[dict[str, Any]]]:
         members = [tasks[id] for id in wave["tasks"] if id in tasks and tasks[id]["wave"] == wave["number"]]
         groups[f"Wave {wave['number']}, committed after {took}"] = members
     groups["Ticked by hand"] = [task for task in tasks.values() if task["state"] == "unverified" and not task["wave"]]
-    groups["Under way"] = [task for task in tasks.values() if task["state"] == "running"]
-    groups["To come"] = [tasks[id] for wave in data["upcoming"] for id in wave if tasks[id]["state"] != "running"]
+    groups["Under way"] = [task for task in tasks.values() if task["state"] in _UNDER_WAY]
+    groups["To come"] = [tasks[id] for wave in data["upcoming"] for id in wave if tasks[id]["state"] not in _UNDER_WAY]
     return {heading: members for heading, members in groups.items() if members}
 
 
@@ -66,6 +67,8 @@ def _rows(task: dict[str, Any], width: int) -> Iterator[str]:
     yield f"{row} ({', '.join(remarks)})" if remarks else row
     if task["evidence"] or task["failure"]:
         yield " " * (width + 6) + (task["failure"] or f"passed: {'; '.join(task['evidence'])}")[:200]
+    if task["reproduce"]:
+        yield " " * (width + 6) + f"to see it again: {task['reproduce']}"
 
 
 def _detail(data: dict[str, Any], change: Change) -> Iterator[str]:
@@ -81,7 +84,8 @@ def _detail(data: dict[str, Any], change: Change) -> Iterator[str]:
     if data["jobs"]:
         yield "Waiting for: " + ", ".join(" ".join([job["id"], job["role"], *job["tasks"][:3]]) for job in data["jobs"])
     yield from (f"Open question: {question['text']}" for question in data["questions"])
+    yield from data["remarks"]
     if data["debt"]:
         yield f"Debt: {count(data['debt'], 'item')}; see {change.helper} debt"
     question, jobs = change.state.question, change.state.pending()
-    yield f"Next: {change.again(question['phase'] if question else jobs[0].phase if jobs else 'apply')}"
+    yield f"Next: {question.again if question else change.again(jobs[0].phase if jobs else 'apply')}"

@@ -1,11 +1,14 @@
 """The commands by which workers, reviewers and the user tell the run something."""
 
+from typing import Any
+
 import click
 
 from skillgen.cli.output import json_option, reply
+from skillgen.drivers import inbox
+from skillgen.repo.change import Change
 from skillgen.rules import JUDGE_OUTCOMES, LOST, WORKER_OUTCOMES
-from skillgen.run import inbox
-from skillgen.run.change import Change
+lazy from skillgen.drivers import answers
 
 change_argument = click.argument("name", metavar="CHANGE")
 
@@ -23,18 +26,6 @@ def claim_command(name: str, job: str, paths: tuple[str, ...], as_json: bool) ->
     reply(as_json, *inbox.claim(Change(name), job, paths))
 
 
-@click.command("red")
-@change_argument
-@click.argument("job")
-@click.option("--skip", metavar="REASON", help="Say why no test can fail first, as in a refactor.")
-@json_option
-def red_command(name: str, job: str, skip: str | None, as_json: bool) -> None:
-    """Record that a job's new test fails before its code is written."""
-    from skillgen.run.red import red
-
-    reply(as_json, red(Change(name), job, skip))
-
-
 @click.command("report")
 @change_argument
 @click.argument("job")
@@ -47,10 +38,11 @@ def red_command(name: str, job: str, skip: str | None, as_json: bool) -> None:
 @click.option(
     "--task", "tasks", multiple=True, help="With needs-user: the task that needs a person. The rest are done."
 )
+@click.option("--not-mine", multiple=True, metavar="PATH", help="A changed path that this job did not change.")
 @json_option
-def report_command(name: str, job: str, outcome: str, summary: str, as_json: bool, **details: list[str]) -> None:
-    """Hand over the result of a job. The last five options may be repeated."""
-    reply(as_json, inbox.report(Change(name), job, outcome, summary, **details))  # type: ignore[arg-type]
+def report_command(name: str, job: str, as_json: bool, **details: Any) -> None:
+    """Hand over the result of a job. The last six options may be repeated."""
+    reply(as_json, inbox.report(Change(name), job, inbox.Report(**details)))
 
 
 @click.command("answer")
@@ -60,7 +52,7 @@ def report_command(name: str, job: str, outcome: str, summary: str, as_json: boo
 @json_option
 def answer_command(name: str, question: str, choice: str, as_json: bool) -> None:
     """Record the user's answer. `next` prints this command for each option."""
-    reply(as_json, inbox.answer(Change(name), question, choice))
+    reply(as_json, answers.answer(Change(name), question, choice))
 
 
 @click.command("note", context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
@@ -70,4 +62,4 @@ def answer_command(name: str, question: str, choice: str, as_json: bool) -> None
 @json_option
 def note_command(name: str, text: str, tasks: tuple[str, ...], as_json: bool) -> None:
     """Put the user's words in every later brief."""
-    reply(as_json, inbox.note(Change(name), text, tasks))
+    reply(as_json, answers.note(Change(name), text, tasks))

@@ -2,13 +2,11 @@
 
 import os
 import posixpath
-import shutil
 import subprocess
 import sys
-import time
-from collections.abc import Collection, Iterable
-from functools import cached_property
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from skillgen.errors import SkillgenError
 from skillgen.repo.shell import environment
@@ -19,61 +17,82 @@ _OPERATIONS = {
     "rebase-apply": "a rebase",
     "CHERRY_PICK_HEAD": "a cherry-pick",
     "REVERT_HEAD": "a revert",
+    "BISECT_LOG": "a bisection",
 }
 MIN_VERSION = (2, 36)  # For `git hook run`.
 
 
 class GitError(SkillgenError):
-    pass
+    code = 1  # What git exited with.
+
+
+class Occupied(SkillgenError):
+    """The user is in the middle of something in git, which will pass."""
+
+
+class Position(NamedTuple):
+    tip: str
+    branch: str
 
 
 class Git:
     def __init__(self, root: Path) -> None:
         self.root = self.top = root
-        self.lock: int | None = None
+        self.lock: int | None = None  # A descriptor that a detached call keeps locked until it ends.
+        wanted = ("--show-toplevel", "--git-dir", "--git-common-dir", "--show-prefix")
         try:
-            found = self("rev-parse", "--show-toplevel", "--absolute-git-dir", "--show-prefix").split("\n")
+            found = self("rev-parse", "--path-format=absolute", *wanted).split("\n")
         except GitError as error:
             if "not a git repository" not in str(error):
                 raise
             raise SkillgenError(f"{root} is not in a git repository; run `git init` and commit once") from None
-        self.top, self.folder, self.prefix = Path(found[0]), Path(found[1]), "".join(found[2:])
-        self.ours = self.folder / "skillgen"
+        if found[0].startswith("--"):  # An old git repeats an option that it does not know.
+            self.require_version()
+        self.top, self.dir, self.common = map(Path, found[:3])
+        self.prefix = "".join(found[3:])
+        self.ours = self.dir / "skillgen"
 
-    def __call__(self, *arguments: str, input: bytes = b"", index: Path | None = None, check: bool = True) -> str:
-        return os.fsdecode(self.raw(*arguments, input=input, index=index, check=check)).removesuffix("\n")
+    def __call__(
+        self, *arguments: str, input: bytes = b"", env: Mapping[str, str] | None = None, check: bool = True
+    ) -> str:
+        return os.fsdecode(self.raw(*arguments, input=input, env=env, check=check)).removesuffix("\n")
+
+    def fields(
+        self, *arguments: str, input: bytes = b"", env: Mapping[str, str] | None = None, check: bool = True
+    ) -> list[str]:
+        """NUL-separated output."""
+        return os.fsdecode(self.raw(*arguments, input=input, env=env, check=check)).split("\0")[:-1]
 
     def raw(
-        self, *arguments: str, input: bytes = b"", index: Path | None = None, check: bool = True, detach: bool = False
+        self,
+        *arguments: str,
+        input: bytes = b"",
+        env: Mapping[str, str] | None = None,
+        check: bool = True,
+        detach: bool = False,
     ) -> bytes:
         """With `detach`, git holds our lock and leaves our process group, so that a kill lets it finish."""
-        variables = environment(GIT_OPTIONAL_LOCKS="0", LC_ALL="C")
+        variables = environment(GIT_OPTIONAL_LOCKS="0", LC_ALL="C", **(env or {}))
+        held = [self.lock] if detach and self.lock is not None and sys.platform != "win32" else []
         try:
-            done = subprocess.run(
-                # A file system monitor would inherit the lock, and a split index would outlive our copies.
-                ["git", "-c", "core.fsmonitor=false", *(["-c", "core.splitIndex=false"] if index else []), *arguments],
-                cwd=self.top,
-                env=variables | ({"GIT_INDEX_FILE": str(index)} if index else {}),
-                input=input,
-                capture_output=True,
+            process = subprocess.Popen(
+                ["git", "-c", "core.fsmonitor=false", *arguments],  # A file system monitor would inherit the lock.
+                cwd=variables.get("GIT_WORK_TREE", self.top),
+                env=variables,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
                 start_new_session=detach,
-                pass_fds=[self.lock] if detach and self.lock is not None and sys.platform != "win32" else [],
+                pass_fds=held,
             )
-        except FileNotFoundError:
+        except FileNotFoundError as error:
+            if error.filename != "git":
+                raise
             raise SkillgenError("git is not on PATH; install git 2.36 or newer") from None
-        if done.returncode and check:
-            said = done.stderr.decode(errors="replace").strip()[-1500:]
-            verb = next(word for word in arguments if word[0].isalpha() and "=" not in word)
-            raise GitError(f"git {verb} failed: {said}\nNothing is lost; put that right and run this again")
-        return done.stdout
-
-    def fields(self, *arguments: str, input: bytes = b"", index: Path | None = None, check: bool = True) -> list[str]:
-        """NUL-separated output."""
-        return os.fsdecode(self.raw(*arguments, input=input, index=index, check=check)).split("\0")[:-1]
-
-    def file_at(self, commit: str, path: str) -> bytes:
-        """A project file as a commit has it; empty if it has none."""
-        return self.raw("cat-file", "blob", f"{commit}:{self.in_repository(path)}", check=False)
+        output, said = process.communicate(input)  # Unlike `subprocess.run`, it does not kill git at Ctrl-C.
+        if process.returncode and check:
+            raise _failure(arguments, process.returncode, said)
+        return output
 
     def in_project(self, path: str) -> str:
         return posixpath.relpath(f"/{path}", f"/{self.prefix}") if self.prefix else path
@@ -85,42 +104,30 @@ class Git:
         """Project paths as NUL-separated input for git."""
         return b"".join(os.fsencode(self.in_repository(path)) + b"\0" for path in paths)
 
-    @cached_property
-    def scratch(self) -> Path:
-        """A folder for private indexes. Use it only under the lock: taking it clears what a crash left."""
-        shutil.rmtree(self.ours / "scratch", ignore_errors=True)
-        folder = self.ours / "scratch" / os.urandom(4).hex()
-        folder.mkdir(parents=True)
-        return folder
-
-    def reset(self, paths: Collection[str]) -> None:
-        """Make these entries of the real index match HEAD."""
-        listing = self.scratch / "paths"  # A file: a pipe cut short by a kill could name no path, and so mean all.
-        listing.write_bytes(self.listing(paths))
-        arguments = ("--literal-pathspecs", "reset", "-q", f"--pathspec-from-file={listing}", "--pathspec-file-nul")
-        for patience in (0.2, 1.0, 0) if paths else ():  # An editor may hold index.lock for a moment.
-            try:
-                self.raw(*arguments, detach=True)
-                return
-            except GitError:
-                if not patience:
-                    raise
-                time.sleep(patience)
-
-    def position(self) -> tuple[str, str]:
-        """The commit and the branch of HEAD, where it is safe to commit."""
+    def position(self, branch: str | None = None) -> Position:
+        """Where it is safe to commit: on the branch that is checked out, or on the one that is named."""
+        if branch:
+            return Position(self("rev-parse", "--verify", f"refs/heads/{branch}"), branch)
         for name, operation in _OPERATIONS.items():
-            if (self.folder / name).exists():
-                raise SkillgenError(f"{operation} is in progress; finish or abort it first")
+            if (self.dir / name).exists():
+                raise Occupied(f"{operation} is in progress; finish or abort it first")
         found = self("rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--", check=False).split("\n")
         if len(found) < 2 or found[0] == "HEAD":
             raise SkillgenError("this branch has no commit yet; make a first commit")
         if found[1] == "HEAD":
-            raise SkillgenError("HEAD is detached; switch to a branch, as with `git switch -c NAME`")
-        return found[0], found[1].removeprefix("refs/heads/")
+            raise Occupied("HEAD is detached; switch to a branch, as with `git switch -c NAME`")
+        return Position(found[0], found[1].removeprefix("refs/heads/"))
 
     def require_version(self) -> str:
         version = self("version").split()[2]
         if tuple(map(int, version.split(".")[:2])) < MIN_VERSION:
             raise SkillgenError(f"git {version} is too old; install {'.'.join(map(str, MIN_VERSION))} or newer")
         return version
+
+
+def _failure(arguments: Iterable[str], code: int, said: bytes) -> GitError:
+    verb = next(word for word in arguments if word[0].isalpha() and "=" not in word)
+    text = said.decode(errors="replace").strip()[-1500:]
+    error = GitError(f"git {verb} failed: {text}\nNothing is lost; put that right and run this again")
+    error.code = code
+    return error

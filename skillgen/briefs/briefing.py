@@ -1,0 +1,132 @@
+"""What goes into a job's brief: all that it needs, and no more."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from skillgen.engine.debt import still_open
+from skillgen.engine.events import Failed, Job
+from skillgen.engine.progress import verifies
+from skillgen.engine.units import Unit, review_gates
+from skillgen.files import quoted
+from skillgen.plan.model import Box
+from skillgen.plan.paths import fixed_part
+from skillgen.plan.specs import covered, delta_requirements
+from skillgen.plan.waves import compute_waves
+from skillgen.repo.change import Change
+from skillgen.repo.history import own_diff
+from skillgen.repo.shell import tail
+from skillgen.rules import BRIEF
+from skillgen.templating import Templates
+
+
+class Briefing:
+    def __init__(self, change: Change) -> None:
+        self.change, self.plan, self.state = change, change.plan, change.state
+        self.requirements = delta_requirements(change.folder) if change.in_openspec else []
+        self.templates = Templates(change.config, change.helper)
+
+    def text(self, job: Job, room: Path | None = None) -> str:
+        """`room` is the project's folder in the job's own room, under `run`."""
+        return self.templates.render(job.role, **self.values(job, room)).rstrip() + "\n"
+
+    def values(self, job: Job, room: Path | None) -> dict[str, Any]:
+        change, state = self.change, self.state
+        tasks = [self.plan.tasks[id] for id in job.tasks if id in self.plan.tasks]
+        names = covered(tasks, [each.name for each in self.requirements])
+        gates = [job.gate] if job.gate else list(review_gates(job.unit).values())
+        unit = state.unit_of(job.id)
+        values: dict[str, Any] = {
+            "job": job.id,
+            "role": job.role,
+            "change": change.name,
+            "root": (room or change.root).as_posix(),
+            "in_room": bool(room),
+            "plan": change.layout.plan,
+            "documents": self._documents(),
+            "commands": {verb: self._command(verb, job, room) for verb in ("report", "claim")},
+            "tasks": [{"id": task.id, "text": self._text(task)} for task in tasks],
+            "requirements": [each._asdict() for each in self.requirements if each.name in names or not tasks],
+            "notes": [{"text": note.text, "tasks": note.tasks} for note in state.notes],
+            "findings": [finding for key in gates for finding in state.gates[key].findings],
+            "diff": self._diff(job),
+            "idle": (unit.idle or []) if unit else [],
+            "weakened": unit.work.weakened if unit else [],
+            "handoffs": self._handoffs(job, tasks),
+            "debts": [debt.text for debt in still_open([state]).values()],
+            "by_user": [id for id, task in self.plan.tasks.items() if task.done and self._is_by_user(id)],
+        }
+        if job.role == "worker" and unit:
+            values |= self._for_worker(unit)
+        if job.role == "plan-reviewer":
+            waves = compute_waves(self.plan, change.config.max_parallel).waves
+            values["waves"] = [[self._for_review(self.plan.tasks[id]) for id in wave] for wave in waves]
+        return values
+
+    def _command(self, verb: str, job: Job, room: Path | None) -> str:
+        if room:
+            return f"{self.change.helper} {verb} {quoted(self.change.name)} {job.id}"
+        return self.change.command(verb, job.id)
+
+    def _documents(self) -> list[str]:
+        change = self.change
+        paths = [change.folder / name for name in ("proposal.md", BRIEF, "design.md")]
+        paths += sorted((change.folder / "specs").rglob("spec.md")) if change.in_openspec else []
+        return [path.relative_to(change.view, walk_up=True).as_posix() for path in paths if path.is_file()]
+
+    def _diff(self, job: Job) -> str:
+        if job.role == "verifier":
+            return own_diff(self.change)
+        return f"git diff {job.before[:12]} {job.after[:12]}"
+
+    def _is_by_user(self, id: str) -> bool:
+        return id not in self.state.ticks or self.state.ticks[id].how == "person"
+
+    def _for_worker(self, unit: Unit) -> dict[str, Any]:
+        state = self.state
+        history = state.tasks[unit.id]
+        failure = history.failures[-1] if history.failures else None
+        commands = [verify.command for verify in (*verifies(self.plan, unit.tasks), *unit.blamed)]
+        checks = state.agreed.checks if state.agreed else []
+        return {
+            "files": unit.files,
+            "open_ended": unit.open_ended,
+            "alone": not any(other.stage == "working" and other is not unit for other in state.units.values()),
+            "verify": list(dict.fromkeys(commands)),
+            "checks": [check for check in checks if check not in state.advisory],
+            "rework": bool(failure and failure.outcome in ("review", "noted") and unit.work.paths),
+            "has_work": bool(unit.work.paths),
+            "released": unit.released,
+            "broken": [id for id in unit.tasks if id in state.broken],
+            "held": sorted({path for each in state.held for path in each.work.edits}),
+            "earlier": history.handoff.summary if history.handoff else "",
+            "failure": explain(failure, 3000) if failure else None,
+        }
+
+    def _text(self, task: Box) -> str:
+        """The task as written, under its groups and over its checks."""
+        boxes = [box for each in (task, *self.plan.ancestors(task)) for box in (each, *self.plan.checks(each.id))]
+        return "\n".join(box.text for box in sorted(boxes, key=lambda box: box.line))
+
+    def _handoffs(self, job: Job, tasks: Sequence[Box]) -> list[dict[str, Any]]:
+        """A worker hears from those that it builds on, a reviewer from the worker, the verifier from everyone."""
+        if job.role == "worker":
+            stated = {id for task in tasks for box in (task, *self.plan.ancestors(task)) for id in box.depends}
+            ids = [id for id, task in self.plan.tasks.items() if {id, task.parent} & stated]
+            if self.plan.mode == "ordered":
+                ids += [tick.task for wave in self.state.waves[-1:] for tick in wave.ticks]
+                ids += [id for unit in self.state.held for id in unit.tasks]
+        else:
+            ids = job.tasks or [id for id in self.plan.tasks if job.role == "verifier" and id in self.state.ticks]
+        reports = {report.id: report for id in ids if (report := self.state.tasks[id].handoff)}
+        return [
+            {"tasks": each.tasks, "summary": each.summary, "departures": each.departures} for each in reports.values()
+        ]
+
+    def _for_review(self, task: Box) -> dict[str, Any]:
+        new = [file for file in task.files if not (self.change.root / fixed_part(file)).exists()]
+        return {"id": task.id, "text": self._text(task), "new": new, "verify": task.verify}
+
+
+def explain(failure: Failed, size: int) -> dict[str, str]:
+    return {"reason": failure.reason, "output": tail(Path(failure.run.log), size) if failure.run else ""}

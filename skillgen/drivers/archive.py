@@ -1,0 +1,102 @@
+"""Closing a change: our gates, then OpenSpec's merge, in one commit."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+from skillgen.drivers import effects, landing
+from skillgen.drivers.proposing import bases
+from skillgen.drivers.session import Session
+from skillgen.engine import debt, messages
+from skillgen.engine.closing import standings, subject_of
+from skillgen.engine.events import Archiving
+from skillgen.engine.facts import Landed
+from skillgen.engine.secrets import masked
+from skillgen.engine.situation import Situation
+from skillgen.engine.steps import Land, some
+from skillgen.engine.work import Entry
+from skillgen.errors import SkillgenError
+from skillgen.openspec.archive import Archive, prepared
+from skillgen.repo.change import Change
+from skillgen.repo.record import state_in
+from skillgen.rules import PLAN, RECORD, ROLES
+
+
+def archive(change: Change, override: str | None) -> str:
+    if override is not None and not override.strip():
+        raise SkillgenError("--override needs the user's reason, which is recorded")
+    with change.driving(), closing(Session(change)) as session:
+        effects.recover(session)
+        if change.plan_file.exists() or not change.state.archiving:  # Otherwise only the clearing up is left.
+            _archive(session, override)
+        folder, branch = change.state.archiving, session.repository.branch
+        _move_the_rest(change.folder, change.root / folder)
+        change.journal.path.unlink()  # The archived record holds every fact, and the name is free again.
+    shutil.rmtree(change.home, ignore_errors=True)
+    state = state_in(change.root / folder / RECORD)
+    lines = [f"Archived {change.name} as {folder}, and committed on {branch}; nothing is pushed."]
+    lines += [f"Overridden: {reason}" for reason in state.landings[-1].overridden]
+    return "\n".join(lines) + debt.listing([state], change.helper)
+
+
+def _archive(session: Session, override: str | None) -> None:
+    change, now = session.change, session.situation()
+    if not change.in_openspec:
+        raise SkillgenError(f"{now.layout.plan} is not in openspec/changes/, so OpenSpec cannot archive it")
+    if now.state.is_under_way:
+        raise SkillgenError(f"a wave of {change.name} is open; finish it first: {change.again()}")
+    result = prepared(change.root, change.folder, bases=bases(change), reasons=list(unfinished(now)))
+    reasons = [*result.objections, *_objections_of_git(session, result)]
+    if reasons and not override:
+        advice = f"If the user wants it all the same: {change.command('archive', '--override', repr('their reason'))}"
+        raise SkillgenError("\n- ".join([f"{change.name} was not archived:", *reasons]) + f"\n{advice}")
+    why = masked(override or "") if reasons else ""
+    landed = Landed("archive", folder=result.destination, override=why, overridden=reasons)
+    session.append(Archiving(result.destination))
+    message = messages.about(change.config, change.name, "archive")
+    landing.land_at_once(session, Land(message, landed, _files(session, result), takes_edits=True))
+
+
+def unfinished(now: Situation) -> Iterator[str]:
+    if now.plan.open:
+        yield f"tasks are open: {some([task.id for task in now.plan.open])}; run {now.again}"
+        return
+    if now.repository.undone:
+        yield f"the commit of {some(now.repository.undone)} was undone; run {now.again}"
+    if checks := [str(box.line) for box in now.plan.boxes if box.kind == "check" and not box.done]:
+        yield f"checks are open under finished tasks, on line {some(checks)} of {now.layout.plan}"
+    subject = subject_of(now.state, now.repository.documents_digest)
+    for role, standing in standings(now.state, now.plan, now.config, subject).items():
+        if standing != "passed":
+            yield f"the {ROLES[role].gate} gate has not passed on the change as it is now; run {now.again}"
+
+
+def _objections_of_git(session: Session, result: Archive) -> Iterator[str]:
+    git = session.change.git
+    if git("check-ignore", git.in_repository(f"{result.destination}/{PLAN}"), check=False):
+        yield f"git ignores {result.destination}, so the documents would leave the repository"
+    if edits := sorted(session.repository.uncommitted(result.specs)):
+        yield f"the commit would include uncommitted edits to {some(edits)}; commit those first"
+
+
+def _files(session: Session, result: Archive) -> dict[str, Entry]:
+    """The documents move with their content, and OpenSpec's specs take the place of the old ones."""
+    layout, repository = session.change.layout, session.repository
+    files = {layout.record: ""}
+    for path, entry in repository.guarded.items():
+        if path.startswith(layout.own[0]):
+            files |= {path: "", f"{result.destination}/{path.removeprefix(layout.own[0])}": entry}
+    known = repository.at_tip(result.specs)
+    for path, content in result.specs.items():
+        files[path] = "" if content is None else session.store.write(path, content, known[path])
+    return files
+
+
+def _move_the_rest(folder: Path, destination: Path) -> None:
+    """What is no document goes along on the disk, uncommitted."""
+    for path in [each for each in folder.rglob("*") if each.is_symlink() or not each.is_dir()]:
+        os.renames(path, destination / path.relative_to(folder))
+    for empty, _, _ in os.walk(folder, topdown=False):
+        os.rmdir(empty)

@@ -1,0 +1,38 @@
+"""Carrying out the engine's effects. One that changes the user's side journals its intent first."""
+
+from skillgen.drivers import capturing, checks, landing, stashing
+from skillgen.drivers.dispatching import dispatch
+from skillgen.drivers.session import Session
+from skillgen.engine import steps
+from skillgen.engine.situation import Situation
+
+
+def perform(session: Session, now: Situation, effect: steps.Effect) -> None:
+    match effect:
+        case steps.Append(events):
+            session.append(*events)
+        case steps.Dispatch():
+            dispatch(session, now, effect)
+        case steps.Capture(units):
+            capturing.from_disk(session, now, [now.state.units[id] for id in units])
+        case steps.Rebase(unit, ground):
+            capturing.rebase(session, now, now.state.units[unit], ground)
+        case steps.LayOut(unit):
+            capturing.lay_out(session, now.state.units[unit])
+        case steps.Run():
+            checks.run(session, effect)
+        case steps.SetAside(unit, why):
+            stashing.set_aside(session, now, now.state.units[unit], why)
+        case steps.Revert():
+            stashing.revert(session, effect)
+        case steps.Land():
+            landing.land(session, effect)
+
+
+def recover(session: Session) -> None:
+    """Finish, or take back, whatever a kill interrupted."""
+    state = session.change.state
+    if state.moving:
+        landing.conclude(session, state.moving)
+    if state.stashing:
+        stashing.finish(session, state.stashing)

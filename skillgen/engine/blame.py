@@ -1,0 +1,51 @@
+"""Finding whose work fails. Every trial is a commit in a room, so the user's files are never touched."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from skillgen.engine.checking import passes, trial_of, verifies_of
+from skillgen.engine.events import Checked, Verify
+from skillgen.engine.situation import Situation
+from skillgen.engine.units import Unit
+from skillgen.engine.work import Check
+
+
+class Blame(NamedTuple):
+    culprits: list[Unit]  # Empty if the tip fails by itself.
+    verify: Verify | None = None  # The task's command that failed, if it was one.
+
+
+def blame(now: Situation, batch: Sequence[Unit], failure: Checked) -> Blame:
+    verify = _verify_that_failed(now, batch, failure)
+    owners = [unit for unit in batch if verify and (set(unit.tasks) & set(verify.tasks) or verify in unit.blamed)]
+    if not now.is_isolated and not failure.check.is_hook:  # The checkout cannot be searched.
+        return Blame(owners or list(batch), verify)
+    others = [unit for unit in batch if unit not in owners]
+    if not owners:
+        culprit = _first_to_break(now, [], others, failure.check)
+        tip_is_red = culprit is others[0] and not passes(now, trial_of(now, without=batch), failure.check)
+        return Blame([] if tip_is_red else [culprit])
+    if others and passes(now, trial_of(now, owners, without=others), failure.check):
+        return Blame([_first_to_break(now, owners, others, failure.check)], verify)
+    return Blame(owners[-1:], verify)
+
+
+def _verify_that_failed(now: Situation, batch: Sequence[Unit], failure: Checked) -> Verify | None:
+    """A failed install is nobody's own command, and nor is one that is also a check of the project."""
+    if failure.setup or failure.check.is_hook:
+        return None
+    same = [verify for verify in verifies_of(now, batch) if verify.command == failure.check.command]
+    is_check = failure.check.command in now.project_checks and failure.check.command not in now.state.advisory
+    return same[0] if same and not is_check else None
+
+
+def _first_to_break(now: Situation, pinned: Sequence[Unit], suspects: Sequence[Unit], check: Check) -> Unit:
+    """Bisect: `pinned` alone is taken to pass, and is known to fail with all the suspects."""
+    good, bad = 0, len(suspects)
+    while bad - good > 1:
+        middle = (good + bad) // 2
+        if passes(now, trial_of(now, [*pinned, *suspects[:middle]], without=suspects[middle:]), check):
+            good = middle
+        else:
+            bad = middle
+    return suspects[good]

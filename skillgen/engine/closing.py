@@ -1,0 +1,92 @@
+"""The end of apply: the last pass over every command, the closing gates, follow-up tasks and the last commit."""
+
+from collections.abc import Sequence
+from itertools import count
+
+from skillgen.config import Config
+from skillgen.engine import gates, messages, preflight, questions
+from skillgen.engine.checking import first_failure, trial_of
+from skillgen.engine.events import Job, Swept
+from skillgen.engine.facts import Followed, Landed, Reopened
+from skillgen.engine.farewell import farewell
+from skillgen.engine.progress import ticked_verifies
+from skillgen.engine.schedule import is_for_a_person
+from skillgen.engine.secrets import masked
+from skillgen.engine.situation import Situation, tier_of
+from skillgen.engine.state import State
+from skillgen.engine.steps import Append, Dispatch, Done, Land, Step, some
+from skillgen.engine.work import Check
+from skillgen.files import fingerprint
+from skillgen.plan.edit import code_span
+from skillgen.plan.model import Plan
+from skillgen.rules import ROLES
+
+
+def subject_of(state: State, documents_digest: str) -> str:
+    """A closing verdict stands until more of the change lands or its documents are edited."""
+    return fingerprint(documents_digest, sorted(wave.id for wave in state.waves))
+
+
+def standings(state: State, plan: Plan, config: Config, subject: str) -> dict[str, gates.Standing]:
+    roles = gates.in_tier(tier_of(state, plan, config), "tester", "verifier")
+    return {role: gates.standing(state, config, ROLES[role].gate, subject) for role in roles}
+
+
+def finish(now: Situation) -> Step:
+    """Every task that this run was to do is ticked or deferred."""
+    if any(not is_for_a_person(now, task.id) for task in now.plan.open):
+        return _last_commit(now, "update the record") or Done(farewell(now, []))
+    subject = subject_of(now.state, now.repository.documents_digest)
+    standing = standings(now.state, now.plan, now.config, subject)
+    has_passed = bool(standing) and all(each == "passed" for each in standing.values())
+    if not has_passed and now.state.swept != subject:
+        return _last_pass(now, subject)
+    roles = {kind: [role for role in standing if standing[role] == kind] for kind in ("ask", "mend", "judge")}
+    if roles["ask"]:
+        return gates.question(now.state, now.config, ROLES[roles["ask"][0]].gate, subject)
+    if roles["mend"]:
+        return _follow_up(now, [ROLES[role].gate for role in roles["mend"]])
+    if roles["judge"]:
+        preflight.require_consent(now)
+        return Dispatch([Job("", role, [], gate=ROLES[role].gate, subject=subject) for role in roles["judge"]])
+    what = "record the verdicts" if standing else "update the record"
+    return _last_commit(now, what) or Done(farewell(now, list(standing)))
+
+
+def _last_pass(now: Situation, subject: str) -> Step:
+    """Later work may have broken an earlier tick. That task is reopened once; after that the user decides."""
+    verifies = ticked_verifies(now.state, now.plan)
+    if verifies:
+        preflight.require_consent(now)
+    failure = first_failure(now, trial_of(now), [Check(verify.command) for verify in verifies])
+    if not failure:
+        return Append([Swept(subject)])
+    if failure.setup:
+        return questions.red(now, failure)
+    verify = next(each for each in verifies if each.command == failure.check.command)
+    tasks = verify.tasks[-1:]
+    if now.state.broken.issuperset(tasks):
+        return questions.broken_again(now, verify, failure)
+    message = messages.about(now.config, now.name, f"reopen {some(tasks)}, whose command no longer passes")
+    untick = sorted(now.plan.reopened_with(tasks))
+    return Land(message, Landed("documents"), untick=untick, facts=[Reopened(tasks, broken=True)])
+
+
+def _follow_up(now: Situation, keys: Sequence[str]) -> Land:
+    taken = {box.id.casefold() for box in now.plan.boxes}
+    ids = (f"F{number}" for number in count(1) if f"f{number}" not in taken)
+    tasks = {}
+    for key in keys:
+        for finding in now.state.gates[key].findings:
+            tasks[next(ids)] = [f"Close a finding of the {key} gate", f"finding: {code_span(masked(finding))}"]
+    message = messages.about(now.config, now.name, f"add the follow-up tasks {some(list(tasks))}")
+    return Land(message, Landed("verdicts"), append=tasks, facts=[Followed(list(keys), list(tasks))])
+
+
+def _last_commit(now: Situation, what: str) -> Land | None:
+    documents = now.repository.documents
+    if not documents and not now.repository.has_unlanded_facts:
+        return None
+    if any(path.endswith(".md") and path != now.layout.plan for path in documents):
+        what += " and the edited documents"
+    return Land(messages.about(now.config, now.name, what), Landed("verdicts"))

@@ -1,0 +1,61 @@
+"""What `done` tells the main agent at the end of apply."""
+
+from collections.abc import Iterator, Sequence
+
+from skillgen.engine.situation import Situation
+from skillgen.engine.steps import some
+from skillgen.rules import ROLES
+
+
+def farewell(now: Situation, judges: Sequence[str]) -> str:
+    lines = [*_what_is_done(now), *_verdicts(now, judges), *_weak_evidence(now), *_drift(now)]
+    if not now.plan.open:
+        lines.append(f"Next, when the user wants it: /{now.config.prefix}-archive {now.change}")
+    return "\n".join(lines)
+
+
+def _what_is_done(now: Situation) -> Iterator[str]:
+    deferred = [task.id for task in now.plan.open if task.id in now.state.deferred]
+    outside = [task.id for task in now.plan.open if task.id not in deferred]
+    if outside:
+        yield f"The tasks that were asked for are done and committed. Still open: {some(outside, 64)}."
+    else:
+        yield f"Every {'other ' if deferred else ''}task of {now.change} is done and committed."
+    if deferred:
+        yield f"Left for the user, who ticks it when it is done; the archive waits for it: {some(deferred, 64)}."
+    if now.state.waves:
+        yield f"What was built: {now.helper} summary {now.change}"
+    if now.config.start:
+        yield f"To try it: {now.config.start}"
+
+
+def _verdicts(now: Situation, judges: Sequence[str]) -> Iterator[str]:
+    for role in judges:
+        gate = now.state.gates[ROLES[role].gate]
+        passed = "VERIFIED" if role == "verifier" else "passed"
+        verdict = passed if gate.outcome == "pass" else "accepted by the user"
+        yield f"{role.capitalize()}: {verdict}. {gate.summary[:400]}".rstrip()
+
+
+def _weak_evidence(now: Situation) -> Iterator[str]:
+    ticks = now.state.ticks
+    ticked = [id for id, task in now.plan.tasks.items() if task.done]
+    if unverified := [id for id in ticked if id not in ticks or not ticks[id].verified]:
+        yield f"Unverified, as no command was seen to pass with the work and fail without it: {some(unverified)}."
+    for command in sorted(now.state.advisory):
+        yield f"Advisory check: {command}"
+    for command in sorted(now.state.retired):
+        yield f"Retired command: {command}"
+
+
+def _drift(now: Situation) -> Iterator[str]:
+    handoffs = [handoff for id in now.plan.tasks if (handoff := now.state.tasks[id].handoff)]
+    drift = [f"the user said: {note.text}" for note in now.state.notes]
+    drift += dict.fromkeys(f"{some(each.tasks, 3)}: {text}" for each in handoffs for text in each.departures)
+    if drift:
+        yield (
+            "Tell the user of these, once. If one is behaviour that the delta specs lack, offer to add it; "
+            "if they agree, edit the specs yourself and run next again, which reviews and commits the edit:"
+        )
+    for text in drift[:10]:
+        yield f"- {text[:200]}"

@@ -1,0 +1,56 @@
+"""What the state says about a plan's tasks."""
+
+from collections.abc import Collection, Iterable
+
+from skillgen.config import Config
+from skillgen.engine.events import Verify
+from skillgen.engine.state import State
+from skillgen.files import fingerprint
+from skillgen.plan.model import Box, Plan
+
+
+def mark(task: Box) -> str:
+    return fingerprint(task.title, task.files, task.verify)[:8]
+
+
+def terms(plan: Plan, tasks: Iterable[str]) -> str:
+    """A digest of the words that ticking these tasks would vouch for."""
+    boxes = [box for id in tasks if id in plan.tasks for box in (plan.tasks[id], *plan.checks(id))]
+    return fingerprint([box.title for box in boxes])[:8]
+
+
+def attempts(state: State, task: Box) -> int:
+    """Failures count against a task as it was written: edit it, and it starts afresh."""
+    failures = state.tasks[task.id].failures
+    return sum(failure.charged for failure in failures if failure.marks[task.id] == mark(task))
+
+
+def is_blocked(state: State, config: Config, task: Box) -> bool:
+    return attempts(state, task) >= config.caps.attempts
+
+
+def verifies(plan: Plan, tasks: Collection[str]) -> list[Verify]:
+    """The command of each box that finishing these tasks would tick."""
+    found = []
+    for box, ids in plan.ticked_with(tasks).items():
+        if command := plan.by_id[box].verify:
+            found.append(Verify(ids, command))
+    return found
+
+
+def ticked_verifies(state: State, plan: Plan) -> list[Verify]:
+    """The commands that must hold for the ticked boxes, less those that the user has retired."""
+    by_person = {id for id, tick in state.ticks.items() if tick.how == "person"}
+    ticked = [id for id, task in plan.tasks.items() if task.done and id not in by_person]
+    return [verify for verify in verifies(plan, ticked) if verify.command not in state.retired]
+
+
+def unexplained_ticks(state: State, plan: Plan) -> list[str]:
+    """Tasks that were ticked or unticked by hand."""
+    return [id for id, task in plan.tasks.items() if task.done != (id in state.ticks)]
+
+
+def upgrade_hint(plan: Plan, config: Config) -> list[str]:
+    if config.tier(sum(task.batch is not None for task in plan.open)) == "trivial":
+        return []
+    return [f"This plain list runs in order; /{config.prefix}-propose can upgrade it to run in parallel."]

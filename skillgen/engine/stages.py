@@ -1,0 +1,133 @@
+"""What each stage of a unit needs next.
+
+working -> reported -> queued -> landed
+                         |  \\-> held, until later work makes it pass
+                         \\-> failed -> working again, or set aside
+"""
+
+from collections.abc import Collection
+
+from skillgen.engine import questions, reviews
+from skillgen.engine.checking import held_before
+from skillgen.engine.events import Dropped
+from skillgen.engine.failing import failed, ignored_hint
+from skillgen.engine.progress import is_blocked, terms
+from skillgen.engine.secrets import is_secret_file
+from skillgen.engine.situation import Situation
+from skillgen.engine.steps import Append, Capture, LayOut, Rebase, SetAside, Step, some
+from skillgen.engine.units import Unit
+from skillgen.engine.work import Entry
+from skillgen.plan.paths import is_file
+
+
+def step_of(now: Situation, unit: Unit) -> Step | None:
+    """None if it is waiting: for its worker, for the queue or for a retry."""
+    if is_overtaken(now, unit):
+        return overtaken(unit)
+    match unit.stage:
+        case "working":
+            return None
+        case "reported":
+            return reported(now)
+        case "queued":
+            return queued(now, unit)
+        case "failed":
+            return failed_work(now, unit)
+
+
+def is_overtaken(now: Situation, unit: Unit) -> bool:
+    return any(id not in now.plan.tasks or now.plan.tasks[id].done for id in unit.tasks)
+
+
+def overtaken(unit: Unit) -> Step:
+    """Someone else has ticked or removed its task. What is on the disk may be theirs by now, and stays."""
+    if unit.on_disk or not unit.work.edits:
+        return Append([Dropped(unit.id)])
+    return SetAside(unit.id, "was ticked or removed meanwhile")
+
+
+def reported(now: Situation) -> Step:
+    return Capture([unit.id for unit in now.state.units.values() if unit.stage == "reported"])
+
+
+def queued(now: Situation, unit: Unit) -> Step | None:
+    if unit.ending:
+        return Append([failed(now, unit, *unit.ending)])
+    if unit.terms != terms(now.plan, unit.tasks):
+        return Append([failed(now, unit, "replanned", "the task was changed while it was under way")])
+    if step := _rebase(now, unit):
+        return step
+    if secrets := _secrets(now, unit):
+        return questions.secrets(unit, secrets)
+    if reason := _why_not_done(now, unit):
+        return Append([failed(now, unit, "unmade", reason + ignored_hint(now, unit))])
+    if changed := changed_meanwhile(now, unit):
+        return questions.changed(unit, changed)
+    if unit.held and not unit.on_disk and not now.in_rooms:
+        return LayOut(unit.id)
+    return reviews.review(now, unit) if unit.idle is not None else None
+
+
+def failed_work(now: Situation, unit: Unit) -> Step | None:
+    if unit.failure and unit.failure.outcome == "needs-user":
+        return SetAside(unit.id, "needs a person")
+    if any(is_blocked(now.state, now.config, now.plan.tasks[id]) for id in unit.tasks):
+        return SetAside(unit.id, "is blocked")
+    if unit.on_disk:
+        return None
+    step = _rebase(now, unit)
+    if step or now.in_rooms:
+        return step
+    if changed := changed_meanwhile(now, unit):
+        return questions.changed(unit, changed)
+    return LayOut(unit.id)
+
+
+def ground_of(now: Situation, unit: Unit, paths: Collection[str]) -> dict[str, Entry]:
+    """What a unit's paths hold without it: the tip's files, under any held work that its worker saw."""
+    ground = dict(now.repository.at_tip(paths))
+    for earlier in held_before(now, unit):
+        ground |= {path: entry for path, entry in earlier.work.done.items() if path in ground}
+    return ground
+
+
+def _rebase(now: Situation, unit: Unit) -> Step | None:
+    ground = ground_of(now, unit, unit.work.edits)
+    if any(edit.old != ground[path] for path, edit in unit.work.edits.items()):
+        return Rebase(unit.id, ground)
+    return None
+
+
+def new_secrets(unit: Unit) -> list[str]:
+    return [path for path, edit in unit.work.edits.items() if edit.new and not edit.old and is_secret_file(path)]
+
+
+def _secrets(now: Situation, unit: Unit) -> list[str]:
+    planned = [file for id in unit.tasks for file in now.plan.tasks[id].files]
+    return [path for path in new_secrets(unit) if path not in planned and path not in unit.cleared]
+
+
+def _why_not_done(now: Situation, unit: Unit) -> str:
+    """Where no command can show that the work was done, its files must."""
+    tasks = [now.plan.tasks[id] for id in unit.to_tick]
+    paths = unit.work.paths
+    is_excused = bool(unit.report and unit.report.departures)
+    for task in tasks:
+        untouched = [file for file in task.files if is_file(file) and file not in paths]
+        held = {path for each in now.state.held for path in each.work.edits}
+        missing = [file for file, entry in now.repository.at_tip(untouched).items() if not entry and file not in held]
+        if missing and (not paths or not (task.verify or is_excused)):
+            return f"reported done, but {some(missing)} was never made"
+    if not paths and not is_excused and (unit.files or not all(task.verify for task in tasks)):
+        return "reported done, but no file that it names or claimed has changed, and no --departure says why"
+    return ""
+
+
+def changed_meanwhile(now: Situation, unit: Unit) -> list[str]:
+    """Those of a unit's paths that hold something in the checkout which a landing would overwrite."""
+    uncommitted = now.repository.uncommitted(unit.work.edits)
+    return [
+        path
+        for path, edit in unit.work.edits.items()
+        if uncommitted.get(path) not in (now.state.on_disk.get(path), edit.new) and path not in unit.kept
+    ]

@@ -1,0 +1,188 @@
+"""One change in one checkout: where its files are, and what its record and journal say."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+from skillgen import vendored
+from skillgen.config import Config, config_at
+from skillgen.engine.events import Moving, Published
+from skillgen.engine.facts import Event, Fact, Landed
+from skillgen.engine.fold import apply, fold
+from skillgen.engine.ownership import Layout
+from skillgen.engine.state import State
+from skillgen.errors import SkillgenError
+from skillgen.files import digest, quoted, write_atomic
+from skillgen.project import CONFIG, change_name, find_project, plan_path, read_plan, shown
+from skillgen.repo.git import Git
+from skillgen.repo.journal import Journal, stamped
+from skillgen.repo.lock import is_locked, locked
+from skillgen.repo.record import Record, record_in
+from skillgen.rules import PLAN, RECORD
+lazy from skillgen.openspec.documents import refuse_store
+lazy from skillgen.plan.model import Plan
+lazy from skillgen.plan.reader import parse_plan
+
+
+class Change:
+    """With `branch`, the change as that branch has it, and the user's checkout is neither read nor written."""
+
+    def __init__(self, argument: str, branch: str | None = None) -> None:
+        plan = plan_path(argument)
+        self.project = find_project(plan.parent)
+        if not plan.parent.exists() and plan.parent.parent == find_project().changes:
+            self.project = find_project()
+        self.root = self.project.root
+        self.git = Git(self.root)
+        self.branch = branch
+        self.helper = vendored.helper()
+        self.name = change_name(plan)
+        # Only OpenSpec's folders are known to hold nothing but the change.
+        self.in_openspec = plan.parent.parent == self.project.changes and plan.name == PLAN
+        self.argument = quoted(self._argument(plan))
+        self.layout = self._layout(plan)
+        self.slug = re.sub(r"[^\w-]", "-", self.name)[:80]
+        self.key = f"{self.slug}-{digest(self.git.prefix, self.layout.plan)[:4]}"
+        self.home = self.git.ours / self.key  # For what goes with the journal.
+        self.view = self.home / "view" / self.git.prefix if branch else self.root  # Where documents are read.
+        self.plan_file, self.record_file = self.view / self.layout.plan, self.view / self.layout.record
+        self.folder = self.plan_file.parent
+        self.flags: list[str] = []  # Repeated in every `next` that is printed.
+        self._parsed: tuple[bytes, Plan] | None = None
+        self._record: Record | None = None
+        self._state: State | None = None
+        self._applied = 0
+
+    def _argument(self, plan: Path) -> str:
+        """An agent's shell may start at the top of the repository, where a subproject's names mean nothing."""
+        if self.in_openspec and not self.git.prefix:
+            return self.name
+        return (plan.parent if plan.name == PLAN else plan).as_posix()
+
+    def _layout(self, plan: Path) -> Layout:
+        record = plan.with_name(RECORD if plan.name == PLAN else f"{self.name}.{RECORD}")
+        plan_path, record_path = self.relative(plan), self.relative(record)
+        own = [f"{self.relative(plan.parent)}/"] if self.in_openspec else [plan_path, record_path]
+        return Layout(plan_path, record_path, self.relative(self.project.home / CONFIG), own)
+
+    def relative(self, path: Path) -> str:
+        return Path(os.path.relpath(path, self.root)).as_posix()
+
+    def command(self, verb: str, *words: str) -> str:
+        return " ".join([self.helper, verb, self.argument, *words])
+
+    def again(self, phase: str = "apply") -> str:
+        return self.command("next", *self.flags) if phase == "apply" else self.command("next", "--phase", phase)
+
+    @cached_property
+    def config(self) -> Config:
+        return config_at(self.project.home)
+
+    @property
+    def plan(self) -> Plan:
+        """As it is now."""
+        if not self.plan_file.exists():
+            refuse_store(self.root)
+        content = read_plan(self.plan_file)
+        if not self._parsed or self._parsed[0] != content:
+            self._parsed = content, parse_plan(content, path=shown(self.plan_file), depth=self.project.depth)
+        return self._parsed[1]
+
+    def require_folder(self) -> None:
+        if not self.folder.is_dir():
+            raise SkillgenError(f"there is no change {self.name}; `{self.helper} status` lists them")
+
+    def desk_file(self, name: str) -> Path:
+        """A place for a brief or a log, in a folder that git ignores and anyone may delete between waves."""
+        folder = self.home / "desk" if self.branch else self.root / ".skillgen" / self.slug
+        folder.mkdir(parents=True, exist_ok=True)
+        ignore = folder.parent / ".gitignore"
+        if not ignore.exists() or not ignore.stat().st_size:
+            ignore.write_text("*\n")
+        return folder / name
+
+    @cached_property
+    def journal(self) -> Journal:
+        return Journal(self.git.ours / f"{self.key}.jsonl")
+
+    @property
+    def record(self) -> Record:
+        return self._record or self.read_record()
+
+    def read_record(self, tip: str = "") -> Record:
+        tip = tip or (f"refs/heads/{self.branch}" if self.branch else "HEAD")
+        name = f"{tip}:{self.git.in_repository(self.layout.record)}"
+        committed = self.git.raw("cat-file", "--filters", name, check=False)
+        on_disk = committed if self.branch or not self.record_file.is_file() else self.record_file.read_bytes()
+        if not self._record or self._record.contents != (committed, on_disk):
+            self._record, self._state = Record(shown(self.record_file), committed, on_disk), None
+        return self._record
+
+    @property
+    def state(self) -> State:
+        record, events = self.record, self.journal.events
+        if not self._state:
+            try:
+                self._state = fold(record.history(self.journal))
+            except LookupError, ValueError:
+                raise SkillgenError(
+                    f"{shown(self.journal.path)} is damaged; delete it. What has landed and what is on the disk stay"
+                ) from None
+        else:
+            for event in events[self._applied :]:
+                apply(self._state, event)
+        self._applied = len(events)
+        return self._state
+
+    def append(self, *events: Event) -> list[Event]:
+        return self.journal.append(events)
+
+    def write_record(self, *more: Fact) -> None:
+        """Put every fact in the record on the disk, for the user or a later landing to commit."""
+        pending = self.read_record().pending(self.journal)
+        write_atomic(self.record_file, self.record.text([*pending, *map(stamped, more)]))
+        if pending:
+            self.append(Published([fact.id for fact in pending]))
+        self.read_record()
+
+    def forget_run(self) -> None:
+        """The journal is that of an earlier change of this name, whose notes and approvals are not this one's."""
+        if self.journal.path.exists():
+            self.journal.path.replace(self.journal.path.with_suffix(".old"))
+        del self.journal
+        self._state = None
+
+    @property
+    def run_lock(self) -> Path:
+        """Held by `run` for as long as it goes on."""
+        return self.home / "run.lock"
+
+    @contextmanager
+    def driving(self, *, is_run: bool = False) -> Iterator[None]:
+        """One process at a time decides for a change. Reports, notes and other changes never wait for it."""
+        if not is_run and is_locked(self.run_lock):
+            raise SkillgenError(f"`{self.command('run')}` is at work on this change; wait for it, or stop it")
+        with locked(self.home / "driver.lock") as descriptor:
+            self.git.lock = descriptor
+            try:
+                self.journal.read_more()
+                self._record = None
+                if self._was_archived_elsewhere():
+                    self.forget_run()
+                yield
+            finally:
+                self.git.lock = None
+
+    def _was_archived_elsewhere(self) -> bool:
+        if not self.in_openspec:
+            return False
+        for path in self.project.changes.glob(f"archive/*-{self.slug}/{RECORD}"):
+            archived = record_in(path)
+            ours = {event.landing if isinstance(event, Moving) else event.id for event in self.journal.events}
+            closed = [each.id for each in archived.events if isinstance(each, Landed) and each.what == "archive"]
+            if ours & archived.lines.keys() and ours.isdisjoint(closed):
+                return archived.lines.keys().isdisjoint(self.record.lines)  # Or else the user has brought it back.
+        return False

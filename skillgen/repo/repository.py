@@ -1,0 +1,179 @@
+"""The branch and the checkout at one moment, as the engine reads them. Each fact is read when it is first needed."""
+
+import os
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from skillgen.config.detect import has_tests
+from skillgen.engine.work import Entry, Trial
+from skillgen.errors import SkillgenError
+from skillgen.files import fingerprint
+from skillgen.plan.edit import without_ticks
+from skillgen.plan.model import Box, Plan
+from skillgen.plan.paths import owns
+from skillgen.plan.specs import Requirement, covered, delta_requirements
+from skillgen.repo import disk, drafts
+from skillgen.repo.change import Change
+from skillgen.repo.shell import tail
+from skillgen.repo.store import Store
+from skillgen.repo.writing import export
+from skillgen.rooms.pool import Rooms
+
+_OUTPUT_SHOWN = 1200
+
+
+class GitRepository:
+    def __init__(self, change: Change, store: Store, rooms: Rooms) -> None:
+        self.change, self.store, self.rooms = change, store, rooms
+        self.tip, self.branch = change.git.position(change.branch)
+        self._entries: dict[str, Entry] = {}
+        self._uncommitted: dict[str, Entry | None] = {}
+        if change.branch:
+            export(store, store.under(self.tip, [*change.layout.own, "openspec"]), change.home / "view")
+        self.record = change.read_record(self.tip)
+
+    @cached_property
+    def plan(self) -> Plan:
+        return self.change.plan
+
+    @cached_property
+    def is_hooked(self) -> bool:
+        return self.rooms.has_hook("pre-commit")
+
+    @cached_property
+    def has_tests(self) -> bool:
+        return has_tests(self.change.root)
+
+    @cached_property
+    def _committed(self) -> dict[str, Entry]:
+        """The change's own files and the config, at the tip."""
+        layout = self.change.layout
+        return self.store.under(self.tip, [*layout.own, layout.config, *self.change.state.created])
+
+    @cached_property
+    def _edited(self) -> dict[str, Entry]:
+        """The documents and the config where the disk differs from the tip."""
+        change, layout = self.change, self.change.layout
+        created = [path for path in change.state.created if path not in self._committed]
+        dirty = disk.dirty_paths(
+            change.git, [layout.config] if change.branch else [*layout.own, layout.config, *created]
+        )
+        paths = [path for path in dirty if self._is_document(path) or path in created]
+        if layout.config in dirty or layout.config not in self._committed or change.branch:
+            paths.append(layout.config)
+        if layout.plan not in self._committed and layout.plan not in paths and change.plan_file.exists():
+            paths += self._unlisted_plan()
+        captured = self.store.capture({path: self._committed.get(path, "") for path in paths})
+        return {path: entry for path, entry in captured.items() if entry != self._committed.get(path, "")}
+
+    def _unlisted_plan(self) -> list[str]:
+        """A plan can lie among a host's files, which are otherwise passed over."""
+        git, plan = self.change.git, self.change.layout.plan
+        if git("check-ignore", "--", git.in_repository(plan), check=False):
+            raise SkillgenError(f"git ignores {plan}, so no tick can be committed; take it out of .gitignore")
+        return [plan]
+
+    def _is_document(self, path: str) -> bool:
+        layout = self.change.layout
+        if path == layout.record or not owns(layout.own, path):
+            return False
+        return path in self._committed or path == layout.plan or path.endswith((".md", "/.openspec.yaml"))
+
+    @cached_property
+    def guarded(self) -> dict[str, Entry]:
+        config = self.change.layout.config
+        files = self._committed | self._edited
+        return {path: entry for path, entry in files.items() if entry and (path == config or self._is_document(path))}
+
+    @property
+    def documents(self) -> dict[str, Entry]:
+        """One that a task names is that task's work, and lands only with it."""
+        layout = self.change.layout
+        named = [file for unit in self.change.state.units.values() if unit.on_disk for file in unit.files]
+        left_out = {layout.config, *layout.named(named, self._edited)}
+        return {path: entry for path, entry in self._edited.items() if path not in left_out}
+
+    @cached_property
+    def documents_digest(self) -> str:
+        change = self.change
+        files = sorted(change.folder.rglob("*.md")) if change.in_openspec else [change.plan_file]
+        return words_digest(change.folder, files)
+
+    @cached_property
+    def undone(self) -> list[str]:
+        landed = {tick.task for landing in self.record.undone for tick in landing.ticks}
+        ticked = [id for id, task in self.plan.tasks.items() if task.done and id in landed]
+        return [id for id in ticked if id not in self.change.state.ticks]
+
+    @property
+    def has_unlanded_facts(self) -> bool:
+        return self.record.has_uncommitted or bool(self.record.pending(self.change.journal))
+
+    @cached_property
+    def dirty(self) -> dict[str, str]:
+        return {} if self.change.branch else disk.dirty_paths(self.change.git)
+
+    def dirty_then(self, name: str) -> dict[str, str]:
+        return disk.load_dirty(self.change.home, name)
+
+    def at_tip(self, paths: Collection[str]) -> dict[str, Entry]:
+        self._entries |= self.store.entries(self.tip, [path for path in paths if path not in self._entries])
+        return {path: self._entries[path] for path in paths}
+
+    def uncommitted(self, paths: Collection[str]) -> dict[str, Entry]:
+        unseen = {path for path in paths if path not in self._uncommitted}
+        if unseen and not self.change.branch:
+            # The engine asks about one unit after another, and git answers for all of them as quickly.
+            unseen.update(path for unit in self.change.state.units.values() for path in unit.work.edits)
+            self._uncommitted |= dict.fromkeys(unseen) | self._look_at(unseen)
+        return {path: entry for path in paths if (entry := self._uncommitted.get(path)) is not None}
+
+    def _look_at(self, paths: Collection[str]) -> dict[str, Entry]:
+        dirty = disk.dirty_paths(self.change.git, paths)
+        known = self.at_tip(paths)
+        ignored = [path for path in paths if not known[path] and os.path.lexists(self.change.root / path)]
+        return self.from_disk([path for path in paths if path in dirty or path in ignored], dirty, keep=False)
+
+    def from_disk(self, paths: Collection[str], dirty: Mapping[str, str], *, keep: bool) -> dict[str, Entry]:
+        """A file that was taken out of git counts as deleted, though it stays on the disk."""
+        gone = [path for path in paths if dirty.get(path) == disk.UNTRACKED]
+        known = self.at_tip([path for path in paths if path not in gone])
+        return self.store.capture(known, keep=keep) | dict.fromkeys(gone, "")
+
+    def note_captured(self, entries: Mapping[str, Entry]) -> None:
+        """These uncommitted files have just been read, so `uncommitted` need not read them again."""
+        self._uncommitted |= entries
+
+    def forget_disk(self) -> None:
+        vars(self).pop("dirty", None)
+        self._uncommitted = {}
+
+    def ignored(self, patterns: Sequence[str], since: float) -> list[str]:
+        return disk.ignored_paths(self.change.git, patterns, since)
+
+    @cached_property
+    def _requirements(self) -> list[Requirement]:
+        return delta_requirements(self.change.folder) if self.change.in_openspec else []
+
+    def requirements(self, task: Box) -> dict[str, str]:
+        names = covered([task, *self.plan.ancestors(task)], [each.name for each in self._requirements])
+        return {
+            f"{each.capability}: {each.name}": fingerprint(each.operation, each.text.split())
+            for each in self._requirements
+            if each.name in names
+        }
+
+    def commit(self, trial: Trial) -> str:
+        return self.store.commit(trial.tip, drafts.files_of(self.change, self.store, self.plan, trial))
+
+    def output(self, log: str) -> str:
+        return tail(Path(log), _OUTPUT_SHOWN)
+
+
+def words_digest(folder: Path, files: Sequence[Path]) -> str:
+    """Of some documents' words, apart from ticks and line ends."""
+    present = [path for path in files if path.is_file()]
+    return fingerprint(
+        {path.relative_to(folder).as_posix(): without_ticks(path.read_text("utf-8", "replace")) for path in present}
+    )

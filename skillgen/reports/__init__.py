@@ -1,0 +1,1 @@
+"""What people are shown about a change. Nothing here changes one."""
