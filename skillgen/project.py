@@ -1,6 +1,7 @@
 """Finding the project, and a change in it, from any subfolder."""
 
 import os
+import re
 from pathlib import Path
 from typing import NamedTuple
 lazy from glob import escape
@@ -15,6 +16,7 @@ MANIFEST = ".skillgen-pack.json"
 _OTHER_PLANS = ("specs/{}/tasks.md", ".kiro/specs/{}/tasks.md", *PLANS)  # Spec Kit, Kiro and cc-sdd, the hosts.
 _CONSTITUTION = ".specify/memory/constitution.md"
 _MOST_DOCUMENTS = 30
+_DATE = r"^\d{4}-\d\d-\d\d-"  # OpenSpec puts it before an archived change's name.
 
 
 class Project(NamedTuple):
@@ -32,6 +34,11 @@ class Project(NamedTuple):
 
     def active_plans(self) -> list[Path]:
         return sorted(path for path in self.changes.glob(f"*/{PLAN}") if path.parent.name != "archive")
+
+    def archived_plan(self, name: str) -> Path | None:
+        """The latest archived change of that name, which may be given with its date."""
+        plans = sorted(self.changes.glob(f"archive/*/{PLAN}"), reverse=True)
+        return next((plan for plan in plans if name in (plan.parent.name, undated(plan.parent.name))), None)
 
     def other_plans(self) -> list[Path]:
         """The plans that other tools keep in this project."""
@@ -78,6 +85,10 @@ def _has_skillgen(folder: Path) -> bool:
 
 def change_name(plan: Path) -> str:
     return plan.parent.name if plan.name == PLAN else plan.stem
+
+
+def undated(folder: str) -> str:
+    return re.sub(_DATE, "", folder)
 
 
 def plan_path(argument: str) -> Path:

@@ -16,7 +16,7 @@ from skillgen.engine.ownership import Layout
 from skillgen.engine.state import State
 from skillgen.errors import SkillgenError
 from skillgen.files import digest, quoted, write_atomic
-from skillgen.project import CONFIG, change_name, find_project, plan_path, read_plan, shown
+from skillgen.project import CONFIG, change_name, find_project, plan_path, read_plan, shown, undated
 from skillgen.repo.git import Git
 from skillgen.repo.journal import Journal, stamped
 from skillgen.repo.lock import is_locked, locked
@@ -39,7 +39,8 @@ class Change:
         self.git = Git(self.root)
         self.branch = branch
         self.helper = vendored.helper()
-        self.name = change_name(plan)
+        self.is_archived = plan.parent.parent == self.project.changes / "archive" and plan.name == PLAN
+        self.name = undated(plan.parent.name) if self.is_archived else change_name(plan)
         # Only OpenSpec's folders are known to hold nothing but the change.
         self.in_openspec = plan.parent.parent == self.project.changes and plan.name == PLAN
         self.argument = quoted(self._argument(plan))
@@ -186,3 +187,13 @@ class Change:
             if ours & archived.lines.keys() and ours.isdisjoint(closed):
                 return archived.lines.keys().isdisjoint(self.record.lines)  # Or else the user has brought it back.
         return False
+
+
+def active_or_archived(argument: str) -> Change:
+    """For commands that only read. An active change comes before an archived one of the same name."""
+    change = Change(argument)
+    if change.in_openspec and not any(change.folder.glob("*.md")):
+        archived = change.project.archived_plan(change.name)
+        if archived:
+            return Change(str(archived))
+    return change

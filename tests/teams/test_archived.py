@@ -1,0 +1,34 @@
+import pytest
+
+from skillgen.repo.change import active_or_archived
+
+ARCHIVE = "openspec/changes/archive"
+
+
+@pytest.fixture
+def archived(repo, monkeypatch):
+    folders = ["2026-01-02-demo", "2026-03-04-demo", "2026-05-06-other-demo"]
+    repo.commit({f"{ARCHIVE}/{folder}/tasks.md": f"- [x] 1.1 Do {folder}\n" for folder in folders})
+    monkeypatch.chdir(repo.root)
+    return repo
+
+
+@pytest.mark.parametrize(
+    ("given", "folder"),
+    [
+        ("demo", "2026-03-04-demo"),
+        ("2026-01-02-demo", "2026-01-02-demo"),
+        ("openspec/changes/demo", "2026-03-04-demo"),
+        (f"{ARCHIVE}/2026-01-02-demo", "2026-01-02-demo"),
+    ],
+)
+def test_an_archived_change_is_found_by_its_name(archived, given, folder):
+    change = active_or_archived(given)
+    assert (change.name, change.is_archived, change.folder.name) == ("demo", True, folder)
+
+
+def test_an_active_change_comes_first_but_a_leftover_folder_is_none(archived):
+    archived.write({"openspec/changes/demo/.DS_Store": ""})
+    assert active_or_archived("demo").is_archived
+    archived.write({"openspec/changes/demo/proposal.md": "## Why\n"})
+    assert not active_or_archived("demo").is_archived
