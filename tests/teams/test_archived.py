@@ -9,7 +9,7 @@ ARCHIVE = "openspec/changes/archive"
 def archived(repo, monkeypatch):
     folders = ["2026-01-02-demo", "2026-03-04-demo", "2026-05-06-other-demo"]
     repo.commit({f"{ARCHIVE}/{folder}/tasks.md": f"- [x] 1.1 Do {folder}\n" for folder in folders})
-    monkeypatch.chdir(repo.root)
+    monkeypatch.chdir(repo.path)
     return repo
 
 
