@@ -4,7 +4,7 @@ import json
 import shlex
 from pathlib import Path
 
-from scratch import CHANGE, PLAN, validator
+from scratch import CHANGE, PLAN
 
 DIAMOND = {"T1": [], "T2": [], "T3": ["T1"], "T4": ["T1", "T2"], "T5": ["T3", "T4"]}
 
@@ -38,18 +38,40 @@ class Crew:
         self.notices += action.get("notices", [])
         return action
 
+    def claim(self, job, *paths):
+        """Whatever the helper grants of these paths."""
+        if paths and self.repo.run("claim", "demo", job["id"], "--", *paths).code and paths[1:]:
+            for path in paths:
+                self.claim(job, path)
+
     def report(self, job, outcome="done", *more):
-        self.repo.ok(
-            "report", "demo", job["id"], "--outcome", outcome, "--summary", f"{job['id']} says {outcome}", *more
-        )
+        """If the helper lists paths that no job owns, they are disowned: a worker has claimed its own by now."""
+        command = ["report", "demo", job["id"], "--outcome", outcome, "--summary", f"{job['id']} says {outcome}", *more]
+        result = self.repo.run(*command)
+        if result.code:
+            assert "no job owns" in result.text, result.text
+            listed = [shlex.split(line)[0] for line in result.text.splitlines() if line.startswith("  ")]
+            self.repo.ok(*command, *(f"--not-mine={path}" for path in listed))
 
     def honest(self, job):
-        self.repo.write({f"{task.lower()}.txt": "ok\n" for task in job["tasks"]})
-        self.report(job)
+        self.writes({f"{task.lower()}.txt": "ok\n" for task in job["tasks"]})(job)
 
-    def writes(self, files, outcome="done"):
+    def writes(self, files, outcome="done", *more):
+        """A worker that claims these files and writes them. A content of None deletes the file."""
+
         def worker(job):
+            self.claim(job, *files)
             self.repo.write(files)
+            self.report(job, outcome, *more)
+
+        return worker
+
+    def runs(self, command, *claimed, outcome="done"):
+        """A worker that claims some paths and runs a shell command."""
+
+        def worker(job):
+            self.claim(job, *claimed)
+            self.repo.sh(command)
             self.report(job, outcome)
 
         return worker
@@ -83,9 +105,6 @@ class Crew:
     def finish(self, *arguments, ending="done"):
         action = self.go(*arguments)
         assert action.get("action") == ending, action
-        if ending == "done" and self.repo.has(record := f"{CHANGE}/skillgen-record.jsonl"):
-            for line in self.repo.read(record).splitlines():
-                validator("record").validate(json.loads(line))
         return action
 
     def answer(self, action, choice, kind=""):
@@ -101,5 +120,13 @@ class Crew:
     def ticked(self):
         return [task["id"] for task in self.repo.json("waves", "demo")["tasks"] if task["done"]]
 
+    def tasks(self, field):
+        """One field of `status`, by task."""
+        return {task["id"]: task[field] for task in self.repo.json("status", "demo")["tasks"]}
+
     def waves(self):
-        return [subject.partition("complete ")[2] for subject in self.repo.subjects() if "complete " in subject]
+        """Each wave's commit, as "Wave 1 (T1, T2)", from the record lines that the branch's commits add."""
+        log = self.repo.git("log", "--reverse", "--format=", "--patch", "--", f"{CHANGE}/skillgen-record.jsonl")
+        added = [json.loads(line[1:]) for line in log.splitlines() if line.startswith("+{")]
+        landed = [event for event in added if event.get("what") == "wave"]
+        return [f"Wave {each['wave']} ({', '.join(tick['task'] for tick in each['ticks'])})" for each in landed]

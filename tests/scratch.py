@@ -56,7 +56,11 @@ class Repo:
         return self.sh(shlex.join(["git", "-c", "core.quotePath=false", *arguments])).out.rstrip("\n")
 
     def write(self, files):
+        """A content of None deletes the file."""
         for name, content in files.items():
+            if content is None:
+                (self.path / name).unlink(missing_ok=True)
+                continue
             (self.path / name).parent.mkdir(parents=True, exist_ok=True)
             (self.path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
 
