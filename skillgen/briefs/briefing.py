@@ -10,6 +10,7 @@ from skillgen.engine.progress import verifies
 from skillgen.engine.units import Unit, review_gates
 from skillgen.files import quoted
 from skillgen.plan.model import Box
+from skillgen.plan.passages import task_texts
 from skillgen.plan.paths import fixed_part
 from skillgen.plan.specs import covered, delta_requirements
 from skillgen.plan.waves import compute_waves
@@ -34,6 +35,7 @@ class Briefing:
         change, state = self.change, self.state
         tasks = [self.plan.tasks[id] for id in job.tasks if id in self.plan.tasks]
         names = covered(tasks, [each.name for each in self.requirements])
+        texts = task_texts(self.plan, [task.id for task in tasks])
         gates = [job.gate] if job.gate else list(review_gates(job.unit).values())
         unit = state.unit_of(job.id)
         values: dict[str, Any] = {
@@ -43,9 +45,9 @@ class Briefing:
             "root": (room or change.root).as_posix(),
             "in_room": bool(room),
             "plan": change.layout.plan,
-            "documents": self._documents(),
+            "documents": self._documents(room),
             "commands": {verb: self._command(verb, job, room) for verb in ("report", "claim")},
-            "tasks": [{"id": task.id, "text": self._text(task)} for task in tasks],
+            "tasks": [{"id": id, "text": text} for id, text in texts.items()],
             "requirements": [each._asdict() for each in self.requirements if each.name in names or not tasks],
             "notes": [{"text": note.text, "tasks": note.tasks} for note in state.notes],
             "findings": [finding for key in gates for finding in state.gates[key].findings],
@@ -68,11 +70,22 @@ class Briefing:
             return f"{self.change.helper} {verb} {quoted(self.change.name)} {job.id}"
         return self.change.command(verb, job.id)
 
-    def _documents(self) -> list[str]:
+    def _documents(self, room: Path | None) -> list[str]:
         change = self.change
+        if not change.in_openspec:
+            return self._documents_beside(room or change.root)
         paths = [change.folder / name for name in ("proposal.md", BRIEF, "design.md")]
-        paths += sorted((change.folder / "specs").rglob("spec.md")) if change.in_openspec else []
+        paths += sorted((change.folder / "specs").rglob("spec.md"))
         return [path.relative_to(change.view, walk_up=True).as_posix() for path in paths if path.is_file()]
+
+    def _documents_beside(self, folder: Path) -> list[str]:
+        """One that is not committed is not in an agent's room, so it is named where it is."""
+        change = self.change
+        documents = []
+        for path in change.project.documents_beside(change.root / change.layout.plan):
+            relative = change.relative(path)
+            documents.append(relative if (folder / relative).exists() else path.as_posix())
+        return documents
 
     def _diff(self, job: Job) -> str:
         if job.role == "verifier":
@@ -103,11 +116,6 @@ class Briefing:
             "failure": explain(failure, 3000) if failure else None,
         }
 
-    def _text(self, task: Box) -> str:
-        """The task as written, under its groups and over its checks."""
-        boxes = [box for each in (task, *self.plan.ancestors(task)) for box in (each, *self.plan.checks(each.id))]
-        return "\n".join(box.text for box in sorted(boxes, key=lambda box: box.line))
-
     def _handoffs(self, job: Job, tasks: Sequence[Box]) -> list[dict[str, Any]]:
         """A worker hears from those that it builds on, a reviewer from the worker, the verifier from everyone."""
         if job.role == "worker":
@@ -125,7 +133,7 @@ class Briefing:
 
     def _for_review(self, task: Box) -> dict[str, Any]:
         new = [file for file in task.files if not (self.change.root / fixed_part(file)).exists()]
-        return {"id": task.id, "text": self._text(task), "new": new, "verify": task.verify}
+        return {"id": task.id, "text": task_texts(self.plan, [task.id])[task.id], "new": new, "verify": task.verify}
 
 
 def explain(failure: Failed, size: int) -> dict[str, str]:

@@ -1,14 +1,16 @@
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import click
 
 from skillgen.cli.output import count, finish, json_option
 from skillgen.errors import SkillgenError
-from skillgen.project import find_project
+from skillgen.project import change_name, find_project
 from skillgen.repo.change import Change
 from skillgen.reports.status import status
+from skillgen.rules import PLAN
 
 _SIGNS = {"done": "✓", "unverified": "?", "running": "▶", "reported": "▶", "held": "▶", "blocked": "✗", "open": "·"}
 _UNDER_WAY = ("running", "reported", "held")
@@ -23,18 +25,21 @@ def status_command(name: str | None, as_json: bool) -> None:
         change = Change(name)
         data = status(change)
         finish(as_json, data, _detail(data, change), _tally(data))
-    folders = [each for each in sorted(find_project().changes.glob("*")) if each.is_dir() and each.name != "archive"]
-    rows = []
-    for folder in folders:
-        try:
-            change = Change(str(folder))
-            summary = _tally(status(change)) if change.plan_file.exists() else "no plan yet"
-        except SkillgenError as error:
-            summary = str(error).split("\n")[0]
-        rows.append({"change": folder.name, "summary": summary})
-    width = max((len(folder.name) for folder in folders), default=0)
+    project = find_project()
+    folders = [each for each in sorted(project.changes.glob("*")) if each.is_dir() and each.name != "archive"]
+    plans = [*(folder / PLAN for folder in folders), *project.other_plans()]
+    rows = [{"change": change_name(plan), "summary": _summary(plan)} for plan in plans]
+    width = max((len(row["change"]) for row in rows), default=0)
     lines = [f"{row['change']:{width}}  {row['summary']}" for row in rows]
     finish(as_json, {"changes": rows}, lines, count(len(rows), "active change"))
+
+
+def _summary(plan: Path) -> str:
+    try:
+        change = Change(str(plan))
+        return _tally(status(change)) if change.plan_file.exists() else "no plan yet"
+    except SkillgenError as error:
+        return str(error).split("\n")[0]
 
 
 def _tally(data: dict[str, Any]) -> str:
@@ -73,7 +78,7 @@ def _rows(task: dict[str, Any], width: int) -> Iterator[str]:
 
 def _detail(data: dict[str, Any], change: Change) -> Iterator[str]:
     yield f"{data['change']} ({data['mode']} plan, {data['tier']} tier)\n"
-    width = max(len(task["id"]) for task in data["tasks"])
+    width = max((len(task["id"]) for task in data["tasks"]), default=0)
     for heading, tasks in _groups(data).items():
         yield from (heading, *(row for task in tasks for row in _rows(task, width)), "")
     gates: dict[str, list[str]] = {}

@@ -33,7 +33,7 @@ def waves_command(plan_name: str, as_json: bool, form: str) -> None:
         print("\n".join(flowchart(plan, compute_waves(plan, cap).waves)))
         return
     tier = source.config.tier(len(plan.tasks))
-    jobs = plan_jobs(plan, cap, one_at_a_time=tier == "trivial")
+    jobs = plan_jobs(plan.by_default(), cap, one_at_a_time=tier == "trivial")
     data = _data(plan, tier, compute_waves(plan, cap), jobs) if as_json else {}
     finish(as_json, data, _text(plan, tier, jobs, terminal_style()), _summary(plan, tier, jobs))
 

@@ -19,6 +19,8 @@ from skillgen.engine.steps import Land, some
 from skillgen.engine.work import Entry
 from skillgen.errors import SkillgenError
 from skillgen.openspec.archive import Archive, prepared
+from skillgen.plan.edit import set_boxes
+from skillgen.plan.model import Plan
 from skillgen.repo.change import Change
 from skillgen.repo.record import state_in
 from skillgen.rules import PLAN, RECORD, ROLES
@@ -65,12 +67,18 @@ def unfinished(now: Situation) -> Iterator[str]:
         return
     if now.repository.undone:
         yield f"the commit of {some(now.repository.undone)} was undone; run {now.again}"
-    if checks := [str(box.line) for box in now.plan.boxes if box.kind == "check" and not box.done]:
+    if checks := _open_checks(now.plan):
         yield f"checks are open under finished tasks, on line {some(checks)} of {now.layout.plan}"
     subject = subject_of(now.state, now.repository.documents_digest)
     for role, standing in standings(now.state, now.plan, now.config, subject).items():
         if standing != "passed":
             yield f"the {ROLES[role].gate} gate has not passed on the change as it is now; run {now.again}"
+
+
+def _open_checks(plan: Plan) -> list[str]:
+    """The lines of open checks, apart from those of optional tasks that were skipped."""
+    checks = [box for box in plan.boxes if box.kind == "check" and not box.done]
+    return [str(box.line) for box in checks if plan.skipped.isdisjoint(each.id for each in plan.ancestors(box))]
 
 
 def _objections_of_git(session: Session, result: Archive) -> Iterator[str]:
@@ -88,6 +96,11 @@ def _files(session: Session, result: Archive) -> dict[str, Entry]:
     for path, entry in repository.guarded.items():
         if path.startswith(layout.own[0]):
             files |= {path: "", f"{result.destination}/{path.removeprefix(layout.own[0])}": entry}
+    plan = repository.plan
+    chores = {box.id for chore in plan.left if chore.chore for box in plan.lineage(chore)}
+    if chores and not plan.open:
+        path = f"{result.destination}/{PLAN}"
+        files[path] = session.store.write(path, set_boxes(plan, tick=chores).encode())
     known = repository.at_tip(result.specs)
     for path, content in result.specs.items():
         files[path] = "" if content is None else session.store.write(path, content, known[path])

@@ -97,7 +97,7 @@ class ChangeFolder:
     @cached_property
     def plan(self) -> Plan | None:
         try:
-            return self.change.plan
+            return self.change.whole_plan
         except PlanError:
             return None
 

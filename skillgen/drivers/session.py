@@ -5,7 +5,9 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 
 from skillgen.config.detect import detect_checks
+from skillgen.engine.events import Opted
 from skillgen.engine.facts import Event
+from skillgen.engine.leftovers import optional_tasks
 from skillgen.engine.situation import Situation
 from skillgen.errors import SkillgenError
 from skillgen.files import fingerprint, quoted, write_atomic
@@ -69,6 +71,7 @@ class Session:
             yield room
 
     def situation(self) -> Situation:
+        self._opt_in()
         change, repository = self.change, self.repository
         plan = self._plan()
         if not self._derived or self._derived[0] is not repository:
@@ -90,6 +93,14 @@ class Session:
             only=only,
             agent=self.agent,
         )
+
+    def _opt_in(self) -> None:
+        """Naming an optional task after `--only` asks for it."""
+        names = {name.casefold().rstrip(".") for name in self.only}
+        named = [id for id in optional_tasks(self._plan()) if id.casefold() in names]
+        if named:
+            self.append(Opted(named))
+            self.forget()
 
     def _checks(self) -> Sequence[str]:
         change = self.change

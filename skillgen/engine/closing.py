@@ -85,8 +85,9 @@ def _follow_up(now: Situation, keys: Sequence[str]) -> Land:
 
 def _last_commit(now: Situation, what: str) -> Land | None:
     documents = now.repository.documents
-    if not documents and not now.repository.has_unlanded_facts:
+    chores = list(now.plan.ticked_with([]))  # Commits that were still open when their work was already in.
+    if not documents and not chores and not now.repository.has_unlanded_facts:
         return None
     if any(path.endswith(".md") and path != now.layout.plan for path in documents):
         what += " and the edited documents"
-    return Land(messages.about(now.config, now.name, what), Landed("verdicts"))
+    return Land(messages.about(now.config, now.name, what), Landed("verdicts"), tick=chores)

@@ -54,6 +54,12 @@ class Confirmed(Event):
     agent: str = ""  # What they let `run` start.
 
 
+class Opted(Event):
+    """The user wants these optional tasks done."""
+
+    tasks: list[str]
+
+
 class Asked(Event):
     """Each option holds the events that choosing it appends."""
 

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
+from skillgen.engine.leftovers import left_open
 from skillgen.engine.situation import Situation
 from skillgen.engine.steps import some
 from skillgen.rules import ROLES
 
 
 def farewell(now: Situation, judges: Sequence[str]) -> str:
-    lines = [*_what_is_done(now), *_verdicts(now, judges), *_weak_evidence(now), *_drift(now)]
-    if not now.plan.open:
+    lines = [*_what_is_done(now), *left_open(now.plan), *_verdicts(now, judges), *_weak_evidence(now), *_drift(now)]
+    if not now.plan.open and now.layout.in_openspec:
         lines.append(f"Next, when the user wants it: /{now.config.prefix}-archive {now.change}")
     return "\n".join(lines)
 
@@ -20,9 +21,10 @@ def _what_is_done(now: Situation) -> Iterator[str]:
     if outside:
         yield f"The tasks that were asked for are done and committed. Still open: {some(outside, 64)}."
     else:
-        yield f"Every {'other ' if deferred else ''}task of {now.change} is done and committed."
+        yield f"Every {'other ' if deferred or now.plan.left else ''}task of {now.change} is done and committed."
     if deferred:
-        yield f"Left for the user, who ticks it when it is done; the archive waits for it: {some(deferred, 64)}."
+        waiting = "; the archive waits for it" if now.layout.in_openspec else ""
+        yield f"Left for the user, who ticks it when it is done{waiting}: {some(deferred, 64)}."
     if now.state.waves:
         yield f"What was built: {now.helper} summary {now.change}"
     if now.config.start:

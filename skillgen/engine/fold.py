@@ -35,6 +35,7 @@ def _apply_fact(state: State, fact: facts.Fact) -> None:
             for id in tasks:
                 state.ticks.pop(id, None)
             state.broken.update(tasks if broken else ())
+            state.opted.update(tasks)
         case facts.Retired(command):
             state.retired.add(command)
         case facts.Deferred(task):
@@ -94,6 +95,8 @@ def _apply_answer(state: State, event: facts.Event) -> None:
     match event:
         case events.Confirmed():
             _confirmed(state, event)
+        case events.Opted(tasks):
+            state.opted.update(tasks)
         case events.Asked():
             state.question = event
         case events.Answered(question, choice):

@@ -19,6 +19,11 @@ class Layout(NamedTuple):
     own: Sequence[str]  # The change's folder, or just its plan and record, as patterns.
 
     @property
+    def in_openspec(self) -> bool:
+        """Only there does a change own a whole folder."""
+        return self.plan not in self.own
+
+    @property
     def attributes(self) -> str:
         """The file that tells git how to merge the record."""
         return posixpath.join(posixpath.dirname(self.record), ".gitattributes")

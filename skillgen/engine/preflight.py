@@ -7,7 +7,7 @@ from skillgen.engine.failing import describe
 from skillgen.engine.progress import ticked_verifies, verifies
 from skillgen.engine.situation import Situation
 from skillgen.engine.steps import Append, Chore, Due, Step
-from skillgen.plan.waves import compute_waves
+from skillgen.plan.jobs import plan_jobs
 
 
 def most_workers(now: Situation) -> int:
@@ -27,15 +27,10 @@ def require_consent(now: Situation) -> None:
 
 
 def _waves(now: Situation) -> list[list[str]]:
-    """As they will be dispatched: a run of one-at-a-time tasks is one job."""
-    waves: list[list[str]] = []
-    for wave in compute_waves(now.plan, most_workers(now)).waves:
-        batch = now.plan.tasks[wave[0]].batch
-        if waves and batch is not None and batch == now.plan.tasks[waves[-1][0]].batch:
-            waves[-1] += wave
-        else:
-            waves.append(wave)
-    return waves
+    waves: dict[int, list[str]] = {}
+    for job in plan_jobs(now.plan, most_workers(now)):
+        waves.setdefault(job.wave, []).extend(job.tasks)
+    return list(waves.values())
 
 
 def require_baseline(now: Situation) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from skillgen.engine import events, facts
 from skillgen.engine.failing import blocked, describe
+from skillgen.engine.leftovers import left_open, optional_tasks
 from skillgen.engine.progress import upgrade_hint
 from skillgen.engine.situation import Situation
 from skillgen.engine.steps import STOP, Ask, Option, some
@@ -19,6 +20,8 @@ def start(now: Situation, commands: Sequence[str], waves: Sequence[Sequence[str]
     lines = [
         f"Apply {now.change} on the branch {branch}, with a commit for each wave?",
         f"Waves: {some([f'[{some(wave)}]' for wave in waves], 12) or 'none is left'}",
+        *left_open(now.plan),
+        *(f"Line {finding.line}: {finding.message}." for finding in now.plan.warnings),
         *upgrade_hint(now.plan, now.config),
     ]
     if now.agent:
@@ -29,8 +32,11 @@ def start(now: Situation, commands: Sequence[str], waves: Sequence[Sequence[str]
         lines.append("The project has tests, but no way to run them was found; set `checks` in skillgen.yaml.")
     lines.append(f"Commands that the helper will run:{_listed(commands) or ' none, so every task will be unverified'}")
     go = [events.Confirmed(list(commands), branch, now.repository.tip, now.agent)]
-    options = [Option("go", "Start on this branch", go), Option("branch", "Start on a new branch", go), STOP]
-    return Ask("start", "\n".join(lines), options)
+    options = [Option("go", "Start on this branch", go), Option("branch", "Start on a new branch", go)]
+    optional = optional_tasks(now.plan)
+    if optional:
+        options.append(Option("all", "Start on this branch, with the optional tasks", [*go, events.Opted(optional)]))
+    return Ask("start", "\n".join(lines), [*options, STOP])
 
 
 def commands(unseen: Sequence[str]) -> Ask:

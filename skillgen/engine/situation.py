@@ -55,6 +55,9 @@ class Repository(Protocol):
 
     def at_tip(self, paths: Collection[str]) -> Mapping[str, Entry]: ...
 
+    def has_path(self, name: str) -> bool:
+        """Whether a path from a task's title is at the tip, or in the checkout."""
+
     def uncommitted(self, paths: Collection[str]) -> Mapping[str, Entry]:
         """What the disk holds at those of `paths` that differ from the tip, there or in the index."""
 
@@ -108,4 +111,4 @@ class Situation(NamedTuple):
 
 def tier_of(state: State, plan: Plan, config: Config) -> Tier:
     """Follow-up tasks do not raise it."""
-    return config.tier(len(plan.tasks.keys() - state.follow_ups))
+    return config.tier(len({*plan.tasks, *plan.skipped} - state.follow_ups))

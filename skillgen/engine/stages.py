@@ -14,10 +14,10 @@ from skillgen.engine.failing import failed, ignored_hint
 from skillgen.engine.progress import is_blocked, terms
 from skillgen.engine.secrets import is_secret_file
 from skillgen.engine.situation import Situation
-from skillgen.engine.steps import Append, Capture, LayOut, Rebase, SetAside, Step, some
+from skillgen.engine.steps import Append, Capture, LayOut, Rebase, SetAside, Step
 from skillgen.engine.units import Unit
+from skillgen.engine.unmade import why_not_done
 from skillgen.engine.work import Entry
-from skillgen.plan.paths import is_file
 
 
 def step_of(now: Situation, unit: Unit) -> Step | None:
@@ -59,7 +59,7 @@ def queued(now: Situation, unit: Unit) -> Step | None:
         return step
     if secrets := _secrets(now, unit):
         return questions.secrets(unit, secrets)
-    if reason := _why_not_done(now, unit):
+    if reason := why_not_done(now, unit):
         return Append([failed(now, unit, "unmade", reason + ignored_hint(now, unit))])
     if changed := changed_meanwhile(now, unit):
         return questions.changed(unit, changed)
@@ -105,22 +105,6 @@ def new_secrets(unit: Unit) -> list[str]:
 def _secrets(now: Situation, unit: Unit) -> list[str]:
     planned = [file for id in unit.tasks for file in now.plan.tasks[id].files]
     return [path for path in new_secrets(unit) if path not in planned and path not in unit.cleared]
-
-
-def _why_not_done(now: Situation, unit: Unit) -> str:
-    """Where no command can show that the work was done, its files must."""
-    tasks = [now.plan.tasks[id] for id in unit.to_tick]
-    paths = unit.work.paths
-    is_excused = bool(unit.report and unit.report.departures)
-    for task in tasks:
-        untouched = [file for file in task.files if is_file(file) and file not in paths]
-        held = {path for each in now.state.held for path in each.work.edits}
-        missing = [file for file, entry in now.repository.at_tip(untouched).items() if not entry and file not in held]
-        if missing and (not paths or not (task.verify or is_excused)):
-            return f"reported done, but {some(missing)} was never made"
-    if not paths and not is_excused and (unit.files or not all(task.verify for task in tasks)):
-        return "reported done, but no file that it names or claimed has changed, and no --departure says why"
-    return ""
 
 
 def changed_meanwhile(now: Situation, unit: Unit) -> list[str]:

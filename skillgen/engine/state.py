@@ -31,6 +31,7 @@ class State:
     branch: str = ""
     confirmed: set[str] = field(default_factory=set)
     agents: set[str] = field(default_factory=set)  # Empty until the start is confirmed. Chat is the empty string.
+    opted: set[str] = field(default_factory=set)  # Optional tasks that are to be done.
     may_dispatch: bool = False
     isolated: bool = True
     question: events.Asked | None = None

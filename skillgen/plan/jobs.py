@@ -23,8 +23,7 @@ class PlannedJob(NamedTuple):
 
 
 def plan_jobs(plan: Plan, cap: int, *, one_at_a_time: bool = False) -> list[PlannedJob]:
-    """The jobs for the open tasks, in order. Optional tasks are skipped, and chores need no worker."""
-    plan = plan.skipping([task.id for task in plan.open if task.optional or task.chore])
+    """The jobs for the open tasks, in order."""
     batches = batches_of(plan)
     files = {first: [file for task in tasks for file in task.files] for first, tasks in batches.items()}
     carried = [task.id for tasks in batches.values() for task in tasks[1:]]

@@ -42,7 +42,7 @@ def uncovered(plan: Plan, requirements: Iterable[str]) -> list[Finding]:
 
 
 def _done_too_soon(plan: Plan) -> Iterator[Finding]:
-    required = [task for task in plan.open if not task.optional]
+    required = [task for task in plan.open if not task.optional and not task.chore]
     unfinished = {box.id for task in required for box in plan.lineage(task)}
     with_open_checks = {box.parent for box in plan.boxes if box.kind == "check" and not box.done}
     for box in plan.boxes:

@@ -92,6 +92,10 @@ class Plan:
         """The plan as if these tasks were not in it. What came before one still comes before what follows it."""
         return replace(self, skipped=self.skipped.union(ids)) if ids else self
 
+    def by_default(self) -> Plan:
+        """The plan as a run takes it unless told otherwise: no optional tasks, and no worker for a chore."""
+        return self.skipping([task.id for task in self.open if task.optional or task.chore])
+
     @cached_property
     def by_id(self) -> dict[str, Box]:
         return {box.id: box for box in self.boxes}
@@ -103,6 +107,11 @@ class Plan:
     @cached_property
     def open(self) -> list[Box]:
         return [task for task in self.tasks.values() if not task.done]
+
+    @cached_property
+    def left(self) -> list[Box]:
+        """The skipped tasks that are open."""
+        return [box for box in self.boxes if box.id in self.skipped and not box.done]
 
     @cached_property
     def ticked(self) -> list[str]:
@@ -133,10 +142,14 @@ class Plan:
         return [box, *self.ancestors(box)]
 
     def ticked_with(self, ids: Collection[str]) -> dict[str, list[str]]:
-        """Every box that finishing these tasks ticks, each with those of the tasks that it rests on."""
+        """Every box that finishing these tasks ticks, each with those of the tasks that it rests on.
+
+        A skipped task that only commits is ticked with the last of the work before it.
+        """
         finished = set(ids)
-        left = [task for task in self.open if task.id not in finished]
-        unfinished = {group.id for task in left for group in self.ancestors(task)}
+        still_open = {task.id for task in self.open} - finished
+        still_open.update(box.id for box in self.left if box.chore == "archive")
+        unfinished = {group.id for task in self.open if task.id in still_open for group in self.ancestors(task)}
         ticked: dict[str, list[str]] = {}
         for task in self.tasks.values():
             if task.id not in finished:
@@ -144,6 +157,10 @@ class Plan:
             for box in self.lineage(task):
                 if box.id not in unfinished:
                     ticked.setdefault(box.id, []).append(task.id)
+        for commit in self._commits_after(still_open, is_after=False):
+            for box in self.lineage(commit):
+                if not box.done and not box.verify and box.id not in unfinished:
+                    ticked.setdefault(box.id, [])
         for id, tasks in list(ticked.items()):
             ticked.update({check.id: tasks for check in self.checks(id)})
         return ticked
@@ -151,8 +168,20 @@ class Plan:
     def reopened_with(self, ids: Collection[str]) -> set[str]:
         """Every box that reopening these tasks unticks."""
         reopened = set()
-        for id in self.by_id.keys() & ids:
+        commits = [box.id for box in self._commits_after(ids, is_after=True)]
+        for id in self.by_id.keys() & {*ids, *commits}:
             for box in self.lineage(self.by_id[id]):
                 reopened.add(box.id)
                 reopened.update(check.id for check in self.checks(box.id))
         return reopened
+
+    def _commits_after(self, ids: Collection[str], *, is_after: bool) -> list[Box]:
+        """The skipped tasks that only commit, and that do, or do not, wait for any of these tasks."""
+        commits = [box for box in self.boxes if box.chore == "commit" and box.id in self.skipped]
+        if not commits:
+            return []
+        behind = set(ids)
+        for node, before in self.needs.items():
+            if not behind.isdisjoint(before):
+                behind.add(node)
+        return [box for box in commits if (box.id in behind) == is_after]

@@ -38,6 +38,7 @@ _PROSE = (
     r"|(?:^|/)(?:readme|changelog|changes|news|licen[cs]e|copying|notice|authors|contributing)(?:\.txt)?\Z"
     r"|^docs?(?:/[^.]*+(?:(?<!requirements)\.txt)?)?\Z"
 )
+_WORDS_WITH_SLASH = r"w/|[A-Z]\w*/(?:Node|Next|Nuxt|Nest|Vue|React|Express|Three|Chart)\.js"
 _IN_TITLE = (
     r"(?a)(?<![\w./\\@~$:<>{}*\])-])"  # Not the tail of a URL, a package's name or a pattern.
     r"(?:\./)?\.?[\w-]++/(?:[\w.\[\]-]++/)*+"
@@ -54,9 +55,14 @@ def paths_in_title(title: str) -> list[str]:
     for match in re.finditer(_IN_TITLE, title):
         is_placeholder = "..." in match[0] or title.startswith(("..", "…"), match.end())
         is_slash_between_words = match[0].endswith("/") and title[match.end() : match.end() + 1].isalpha()
-        if not is_placeholder and not is_slash_between_words:
+        if not is_placeholder and not is_slash_between_words and not re.fullmatch(_WORDS_WITH_SLASH, match[0]):
             paths.append(normalise(match[0]))
     return list(dict.fromkeys(paths))
+
+
+def is_named_by(path: str, name: str) -> bool:
+    """Whether a name from a title is `path` or a folder above it. A title may leave out the first folders."""
+    return f"/{_key(name).rstrip('/')}/" in f"/{_key(path)}/"
 
 
 def normalise(path: str) -> str:

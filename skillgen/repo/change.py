@@ -22,6 +22,7 @@ from skillgen.repo.journal import Journal, stamped
 from skillgen.repo.lock import is_locked, locked
 from skillgen.repo.record import Record, record_in
 from skillgen.rules import PLAN, RECORD
+lazy from skillgen.engine.leftovers import skipped_tasks
 lazy from skillgen.openspec.documents import refuse_store
 lazy from skillgen.plan.model import Plan
 lazy from skillgen.plan.reader import parse_plan
@@ -53,6 +54,7 @@ class Change:
         self.folder = self.plan_file.parent
         self.flags: list[str] = []  # Repeated in every `next` that is printed.
         self._parsed: tuple[bytes, Plan] | None = None
+        self._planned: tuple[Plan, list[str], Plan] | None = None
         self._record: Record | None = None
         self._state: State | None = None
         self._applied = 0
@@ -84,7 +86,15 @@ class Change:
 
     @property
     def plan(self) -> Plan:
-        """As it is now."""
+        """As it is now, less the tasks that no worker gets."""
+        whole = self.whole_plan
+        skipped = skipped_tasks(whole, self.state)
+        if not self._planned or self._planned[:2] != (whole, skipped):
+            self._planned = whole, skipped, whole.skipping(skipped)
+        return self._planned[2]
+
+    @property
+    def whole_plan(self) -> Plan:
         if not self.plan_file.exists():
             refuse_store(self.root)
         content = read_plan(self.plan_file)

@@ -11,7 +11,7 @@ from skillgen.errors import SkillgenError
 from skillgen.files import fingerprint
 from skillgen.plan.edit import without_ticks
 from skillgen.plan.model import Box, Plan
-from skillgen.plan.paths import owns
+from skillgen.plan.paths import is_named_by, owns
 from skillgen.plan.specs import Requirement, covered, delta_requirements
 from skillgen.repo import disk, drafts
 from skillgen.repo.change import Change
@@ -120,6 +120,15 @@ class GitRepository:
     def at_tip(self, paths: Collection[str]) -> dict[str, Entry]:
         self._entries |= self.store.entries(self.tip, [path for path in paths if path not in self._entries])
         return {path: self._entries[path] for path in paths}
+
+    def has_path(self, name: str) -> bool:
+        if not self.change.branch and os.path.lexists(self.change.root / name):
+            return True
+        return any(is_named_by(path, name) for path in self._tracked)
+
+    @cached_property
+    def _tracked(self) -> list[str]:
+        return self.change.git("ls-tree", "-rz", "--name-only", "--full-tree", self.tip).split("\0")
 
     def uncommitted(self, paths: Collection[str]) -> dict[str, Entry]:
         unseen = {path for path in paths if path not in self._uncommitted}

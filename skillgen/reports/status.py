@@ -3,6 +3,7 @@
 from typing import Any
 
 from skillgen.engine.debt import still_open
+from skillgen.engine.leftovers import left_open
 from skillgen.engine.progress import is_blocked
 from skillgen.engine.situation import tier_of
 from skillgen.files import quoted
@@ -37,7 +38,7 @@ def status(change: Change) -> dict[str, Any]:
         ],
         "questions": [{"id": state.question.question, "text": state.question.text}] if state.question else [],
         "debt": len(still_open([state])),
-        "remarks": remarks(change),
+        "remarks": [*remarks(change), *left_open(plan)],
     }
 
 
