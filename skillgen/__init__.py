@@ -9,17 +9,21 @@ lazy from skillgen.plan.lint import lint_plan
 lazy from skillgen.plan.model import Box, Finding, Plan
 lazy from skillgen.plan.reader import parse_plan
 lazy from skillgen.plan.waves import Schedule, compute_waves
+lazy from skillgen.reports.cost import Cost, Figures, change_cost
 
 __version__ = "0.2.0"
 
 __all__ = [
     "Box",
     "Config",
+    "Cost",
+    "Figures",
     "Finding",
     "Plan",
     "Schedule",
     "SkillgenError",
     "build_pack",
+    "change_cost",
     "compute_waves",
     "fix_plan",
     "lint_plan",

@@ -48,11 +48,15 @@ def _is_current(change: Change, job: Job) -> bool:
     return path.is_file() and path.read_bytes().endswith(_stamp(change, job).encode())
 
 
+def prompt_for(change: Change, job: Job) -> str:
+    """In backticks, no word of the path can be taken for one of a host's keywords."""
+    return f"Read and follow `{_path(change, job).as_posix()}`"
+
+
 def _call(change: Change, job: Job) -> dict[str, object]:
     tasks = "..".join(dict.fromkeys([*job.tasks[:1], *job.tasks[-1:]]))
     description = f"{job.id} {tasks}" if job.role == "worker" else f"{job.id} {job.role} {tasks}".strip()
-    # In backticks, no word of the path can be taken for one of a host's keywords.
-    prompt = f"Read and follow `{_path(change, job).as_posix()}`"
+    prompt = prompt_for(change, job)
     return host_named(change.config.host).call(change.config, job.role, job.category, description, prompt)
 
 

@@ -22,6 +22,7 @@ FOR_PEOPLE = {
     "waves": Entry("waves", "add-login --format mermaid"),
     "lint": Entry("lint", "add-login --fix"),
     "status": Entry("status", "add-login"),
+    "cost": Entry("cost", "add-login"),
     "reproduce": Entry("reproduce", "add-login T3"),
     "note": Entry("tell", 'add-login "Lock an account after five tries"'),
     "rollback": Entry("close", "add-login --to 2"),

@@ -32,6 +32,13 @@ def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    if minutes >= 60:
+        return f"{minutes // 60}h {minutes % 60}m"
+    return f"{minutes}m {rest}s" if minutes else f"{rest}s"
+
+
 def reply(as_json: bool, message: str, ok: bool = True) -> NoReturn:
     status = "ok" if ok else "refused"
     finish(as_json, {"ok": ok, "message": message}, [message], status, code=0 if ok else 1)

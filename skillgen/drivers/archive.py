@@ -23,6 +23,7 @@ from skillgen.plan.edit import set_boxes
 from skillgen.plan.model import Plan
 from skillgen.repo.change import Change
 from skillgen.repo.record import state_in
+from skillgen.reports.chat_usage import chat_spending
 from skillgen.rules import PLAN, RECORD, ROLES
 
 
@@ -58,7 +59,8 @@ def _archive(session: Session, override: str | None) -> None:
     landed = Landed("archive", folder=result.destination, override=why, overridden=reasons)
     session.append(Archiving(result.destination))
     message = messages.about(change.config, change.name, "archive")
-    landing.land_at_once(session, Land(message, landed, _files(session, result), takes_edits=True))
+    spent = chat_spending(change).spent  # The journal, by which the host's history is read, is about to go.
+    landing.land_at_once(session, Land(message, landed, _files(session, result), facts=spent, takes_edits=True))
 
 
 def unfinished(now: Situation) -> Iterator[str]:

@@ -5,6 +5,7 @@ import re
 import time
 
 import pytest
+from crew import Crew
 from hosts.model import CACHED, FRESH, OUTPUT
 from hosts.stage import STAGES
 from scratch import PLAN, ROOT
@@ -63,6 +64,24 @@ def test_a_skill_arrives_whole_a_role_gets_its_model_and_the_history_gives_what_
     }
     assert host.chat_log().usage(repo.path, prompts, time.time()).main is None
     assert not host.chat_log().usage(repo.path.with_name("other"), prompts).jobs
+
+
+@pytest.mark.parametrize("host", ["opencode"])
+def test_cost_equals_what_the_server_charged_for_a_chat(stage, repo):
+    crew = Crew(repo, {"T1": []}, "host: opencode\n")
+    repo.ok("build")
+    [job] = crew.next()["jobs"]
+
+    def main():
+        yield from stage.dispatch([job["call"]])
+        yield "Finished."
+
+    stage.model.cast = lambda request: (reply for reply in ["Reported."]) if job["brief"] in request.said else main()
+    stage.invoke("skillgen-apply", "demo")
+    cost, replies = repo.json("cost", "demo"), len(stage.model.charged)
+    assert cost["roles"]["worker"] == cost["tasks"]["T1"] and cost["tasks"]["T1"]["output"] == OUTPUT
+    assert cost["total"]["usd"] == pytest.approx(replies * stage.price) and cost["total"]["input"] == replies * FRESH
+    assert (cost["total"]["jobs"], cost["notes"]) == (1, [])
 
 
 @pytest.mark.parametrize("host", ["omo"])
