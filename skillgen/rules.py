@@ -23,17 +23,16 @@ INSTALL_OPENSPEC = "npm install -g @fission-ai/openspec"
 class Role(NamedTuple):
     gate: str  # The gate that this role judges; a worker judges none.
     tiers: tuple[Tier, ...]  # The tiers in which it is used.
-    route: tuple[str, str]  # How OMO reaches it by default.
 
 
 ROLES = {
-    "worker": Role("", ("trivial", "light", "full"), ("category", "unspecified-high")),
-    "analyst": Role("requirements", ("full",), ("subagent_type", "metis")),
-    "plan-reviewer": Role("plan", ("light", "full"), ("subagent_type", "momus")),
-    "spec-reviewer": Role("spec", ("light", "full"), ("subagent_type", "oracle")),
-    "quality-reviewer": Role("quality", ("light", "full"), ("subagent_type", "oracle")),
-    "tester": Role("behaviour", ("full",), ("category", "unspecified-high")),
-    "verifier": Role("final", ("light", "full"), ("subagent_type", "oracle")),
+    "worker": Role("", ("trivial", "light", "full")),
+    "analyst": Role("requirements", ("full",)),
+    "plan-reviewer": Role("plan", ("light", "full")),
+    "spec-reviewer": Role("spec", ("light", "full")),
+    "quality-reviewer": Role("quality", ("light", "full")),
+    "tester": Role("behaviour", ("full",)),
+    "verifier": Role("final", ("light", "full")),
 }
 CATEGORIES = ("quick", "unspecified-low", "unspecified-high", "ultrabrain", "visual-engineering", "artistry", "writing")
 

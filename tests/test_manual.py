@@ -71,7 +71,7 @@ def test_the_library_plan_and_config_examples(repo):
     exec(blocks("docs/library.md", "python")[0], {})
     assert lint_plan(blocks("docs/plans.md", "markdown")[0]) == []
     repo.write({"skillgen.yaml": blocks("docs/config.md", "yaml")[0]})
-    assert load_config(repo.path).route("worker") == ("category", "quick")
+    assert load_config(repo.path).roles["worker"] == {"category": "quick"}
 
 
 def test_the_recipes_for_the_vendored_helper_reject_a_bad_plan(tour):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from skillgen import hosts, vendored
 from skillgen.errors import SkillgenError
 from skillgen.project import CONFIG, find_project, read_text, shown
-from skillgen.rules import CATEGORIES, MAX_PARALLEL, ROLES, Tier
+from skillgen.rules import MAX_PARALLEL, Tier
 lazy from skillgen.config.cache import cached_settings
 lazy from skillgen.manifest import packs_in, read_manifest
 
@@ -71,19 +71,6 @@ class Config:
         if tasks <= self.tiers.trivial:
             return "trivial"
         return "light" if tasks <= self.tiers.light else "full"
-
-    def route(self, role: str, category: str | None = None) -> tuple[str, str]:
-        """The argument of the host's `task` tool that reaches a role, and its value."""
-        chosen = self.roles.get(role, {})
-        if self.host == "omo" and category in CATEGORIES:
-            return "category", str(category)
-        if "model" in chosen:
-            return "subagent_type", f"{self.prefix}-{role}"
-        if "agent" in chosen:
-            return "subagent_type", chosen["agent"]
-        if self.host != "omo":
-            return "subagent_type", "general"
-        return ("category", chosen["category"]) if "category" in chosen else ROLES[role].route
 
 
 def load_config(folder: Path | str = ".") -> Config:

@@ -1,5 +1,7 @@
 """The agent programs that skillgen serves. All that is known about one is in its module, behind `Host`."""
 
+import stat
+from pathlib import Path
 lazy from importlib import import_module
 
 from skillgen.errors import SkillgenError
@@ -46,3 +48,17 @@ def host_named(name: str) -> Host:
         raise SkillgenError(f"no host is named {name}; use one of {', '.join(NAMES)}")
     host: Host = import_module(f"{__name__}.{name}").HOST
     return host
+
+
+def is_placeholder(path: Path) -> bool:
+    """Whether an untracked path is, or was a moment ago, a stand-in for a file that a sandbox protects.
+
+    Claude Code keeps one for .bashrc and the like while a command runs: a device inside, an empty file outside.
+    """
+    if not path.name.startswith(".") and path.parent.name != ".claude":
+        return False
+    try:
+        status = path.lstat()
+    except FileNotFoundError:
+        return True
+    return stat.S_ISCHR(status.st_mode) or (status.st_mode, status.st_size) == (stat.S_IFREG | 0o444, 0)

@@ -81,7 +81,7 @@ def _thin_tasks(plan: Plan) -> Iterator[Finding]:
         if task.category and task.category not in CATEGORIES:
             hint = nearest(task.category, CATEGORIES)
             if hint:
-                yield Finding(task.line, 1, "W022", f"{task.category} is not one of OMO's categories{hint}; correct it")
+                yield Finding(task.line, 1, "W022", f"{task.category} is not a known category{hint}; correct it")
 
 
 def _chores(plan: Plan) -> Iterator[Finding]:

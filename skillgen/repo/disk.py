@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from skillgen.files import fingerprint, write_atomic
-from skillgen.hosts import LEFTOVERS
+from skillgen.hosts import LEFTOVERS, is_placeholder
 from skillgen.plan.paths import fixed_part, is_file, owns
 from skillgen.repo.git import Git
 
@@ -38,6 +38,7 @@ def dirty_paths(git: Git, within: Collection[str] | None = None) -> dict[str, st
     listing = ("ls-files", "-z", "-v", "--cached", "--others", "--exclude-standard", *EXCLUDES)
     listed = git.raw("--literal-pathspecs", *listing, "--", *places)
     new = [os.fsdecode(name) for name in re.findall(rb"(?<![^\0])\? ([^\0]+)", listed)]
+    new = [path for path in new if not is_placeholder(git.top / path)]
     hidden = [os.fsdecode(name) for name in re.findall(rb"(?<![^\0])[a-zS] ([^\0]+)", listed)]
     marks = {path: _mark(git.top / path) for path in (*states, *new, *_edited(git, hidden))}
     for path in states.keys() - new:

@@ -32,6 +32,13 @@ def test_each_hosts_pack_is_valid_and_watched_by_the_drift_hook(repo, host):
     repo.refused("build", "--check", written[0])
 
 
+def test_nothing_outside_the_hosts_package_names_a_host():
+    names = re.compile(rf"(?i)\b(?:{'|'.join(NAMES)}|oh-my-open\w+|momus|metis|oracle)\b")
+    paths = [*ROOT.glob("skillgen/**/*.py"), *ROOT.glob("templates/**/*.j2")]
+    outside = [path for path in paths if not path.is_relative_to(ROOT / "skillgen/hosts")]
+    assert len(outside) > 100 and [path.name for path in outside if names.search(path.read_text())] == []
+
+
 def test_a_change_of_host_removes_the_old_pack_and_stays_vendored(repo):
     repo.write({"skillgen.yaml": settings("omo"), ".opencode/skills/mine/SKILL.md": "mine"})
     repo.ok("build", "--vendor")

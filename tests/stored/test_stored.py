@@ -40,5 +40,5 @@ def test_a_config_and_its_manifest_of_version_1(stored, recorded):
     if recorded:
         stored.write({".opencode/skills/.skillgen-pack.json": (V1 / "manifest.json").read_bytes()})
     config = load_config(stored.path)
-    assert (config.max_parallel, config.caps.attempts, config.route("verifier")) == (4, 3, ("subagent_type", "critic"))
+    assert (config.max_parallel, config.caps.attempts, config.roles["verifier"]) == (4, 3, {"agent": "critic"})
     stored.ok("build")

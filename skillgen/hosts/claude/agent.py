@@ -2,13 +2,13 @@
 
 import json
 import shutil
-import stat
 import subprocess
 import sys
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
+from skillgen.hosts import is_placeholder
 from skillgen.hosts.claude.settings import project_settings
 from skillgen.hosts.events import Action, Cause, Event, Failure, Reader, Usage, failure_of, printable, tool_action
 from skillgen.hosts.host import Assignment, Launch, judges
@@ -45,13 +45,10 @@ class ClaudeAgent(HostAgent):
         return _Reader()
 
     def tidy(self, assignment: Assignment) -> None:
-        """While a command runs, the sandbox keeps an empty read-only file in the place of each that it protects."""
         for folder in {assignment.room, assignment.folder}:
             for path in [*folder.glob(".*"), *folder.glob(".claude/*")]:
-                status = path.lstat()
-                is_inside = not path.parent.is_symlink()
-                if is_inside and status.st_size == 0 and status.st_mode == stat.S_IFREG | 0o444:
-                    path.unlink()
+                if is_placeholder(path) and not path.parent.is_symlink():
+                    path.unlink(missing_ok=True)
 
     def _settings(self, users: Settings) -> Settings:
         """A rule that denies or asks beats one that allows. These are an argument, so `env` stays out of them."""

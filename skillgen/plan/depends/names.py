@@ -34,7 +34,7 @@ class Names:
         self.boxes: dict[str, list[Node]] = {}
         for node in self._named:
             self.boxes.setdefault(node.fields.id.casefold(), []).append(node)
-        if "t" not in self.shapes:  # OMO numbers its tasks 1, 2, 3, and often calls them T1, T2, T3.
+        if "t" not in self.shapes:  # Some planners number tasks 1, 2, 3, and then call them T1, T2, T3.
             self.boxes |= {f"t{id}": same for id, same in self.boxes.items() if id.isdigit()}
         self.sections: dict[str, list[Section]] = {}
         self._sections_over: list[list[Section]] = [[]]  # By the number of headings above a box.
