@@ -48,6 +48,12 @@ class Project(NamedTuple):
     def all_plans(self) -> list[Path]:
         return [*self.active_plans(), *self.other_plans()]
 
+    def is_found_by_name(self, plan: Path) -> bool:
+        """Whether another tool's plan has a name that means nothing else here."""
+        name = change_name(plan)
+        namesakes = [each for each in self.other_plans() if change_name(each) == name]
+        return namesakes == [plan] and not (self.changes / name).exists() and not (self.root / name).exists()
+
     def documents_beside(self, plan: Path) -> list[Path]:
         """What a plan outside OpenSpec was written from: its spec, design, contracts and constitution."""
         folder = plan.parent

@@ -51,7 +51,17 @@ def read_tree(outline: Outline) -> list[Node]:
     _mark_closing(outline, nodes)
     _find_parents(nodes)
     _name(nodes)
+    for node in nodes:
+        if node.kind == "group" and _holds_the_work(node):
+            node.kind = "task"
     return nodes
+
+
+def _holds_the_work(parent: Node) -> bool:
+    """Kiro often writes the work in the parent, with only optional tests below it. That work must not be skipped."""
+    if not parent.fields.has_body or parent.fields.optional:
+        return False
+    return all(child.fields.optional for child in parent.subtasks)
 
 
 def _mark_closing(outline: Outline, nodes: list[Node]) -> None:

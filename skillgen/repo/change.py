@@ -61,7 +61,7 @@ class Change:
 
     def _argument(self, plan: Path) -> str:
         """An agent's shell may start at the top of the repository, where a subproject's names mean nothing."""
-        if self.in_openspec and not self.git.prefix:
+        if not self.git.prefix and (self.in_openspec or self.project.is_found_by_name(plan)):
             return self.name
         return (plan.parent if plan.name == PLAN else plan).as_posix()
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skillgen import compute_waves, lint_plan, parse_plan
+from skillgen import compute_waves, fix_plan, lint_plan, parse_plan
 from skillgen.plan.jobs import plan_jobs
 from skillgen.plan.passages import task_texts
 from skillgen.plan.paths import paths_in_title
@@ -200,7 +200,7 @@ def test_a_parent_with_a_file_of_its_own_is_a_task_and_stands_for_its_children()
 
 def test_a_parent_that_holds_the_work_over_its_tests_is_a_task():
     text = "- [ ] 1. Sum\n  - Add `total`\n  - [ ]* 1.1 Test it\n- [ ] 2. More tests\n  - [ ]* 2.1 Fuzz it\n"
-    assert jobs(text) == [(1, "1")]
+    assert jobs(text) == jobs(fix_plan(f"<!-- deps: -->\n{text}")) == [(1, "1")]
     assert waves(text.replace("]*", "]") + wave_graph("1 2", "1.1 2.1")) == "1 | 1.1 2.1"
 
 

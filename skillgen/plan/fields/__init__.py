@@ -28,6 +28,7 @@ class Fields:
     sure_id: bool = False  # Written so that it cannot be the first word of a sentence.
     title: str = ""
     column: int = 0  # Where the words after the id start.
+    has_body: bool = False  # Whether it has more than its first line.
     struck: bool = False
     parallel: bool = False
     alone: bool = False  # It says that it cannot run in parallel.
@@ -43,6 +44,7 @@ class Fields:
 def read_fields(outline: Outline, item: Item) -> Fields:
     entries = read_entries(outline, item)
     fields = _read_head(entries[0], item.column)
+    fields.has_body = len(entries) > 1
     files: list[list[str]] = []
     for index, entry in enumerate(entries):
         fields.clauses += read_clauses(entries, index)

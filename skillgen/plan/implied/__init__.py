@@ -69,8 +69,9 @@ def imply_order(stated: Graph, evidence: Evidence, nodes: list[Node], outline: O
         in_lanes: dict[Node | None, list[Node]] = {}
         for task in members:
             in_lanes.setdefault(lanes[task], []).append(task)
-        omitted = bool(waves) and step.wave is None
-        stager.add_step(list(in_lanes.values()), _reason(step, omitted), in_turn=omitted)
+        is_wave = step.wave is not None
+        omitted = bool(waves) and not is_wave
+        stager.add_step(list(in_lanes.values()), _reason(step, omitted), is_wave=is_wave, in_turn=omitted)
     return Implied(graph, stager.batches, stager.reasons)
 
 

@@ -10,9 +10,9 @@ _MOST_FILES = 100  # Each is compared with all the files of the children.
 
 
 def promote_working_parents(outline: Outline, nodes: list[Node], waves: dict[Node, int]) -> None:
-    """`waves` has the boxes that the wave graph lists."""
+    """In an ordered plan. `waves` has the boxes that the wave graph lists."""
     for node in nodes:
-        if node.kind == "group" and (_has_own_file(outline, node) or _has_own_steps(outline, node, waves)):
+        if node.kind == "group" and (_has_own_file(outline, node) or _precedes_its_children(node, waves)):
             node.kind = "task"
 
 
@@ -29,13 +29,10 @@ def _has_own_file(outline: Outline, node: Node) -> bool:
     return False
 
 
-def _has_own_steps(outline: Outline, node: Node, waves: dict[Node, int]) -> bool:
-    """Kiro often writes the work in the parent, with only its tests below it: optional, or in a later wave."""
-    if not any(outline.lines[row].strip() for row in node.item.rows[1:]):
+def _precedes_its_children(node: Node, waves: dict[Node, int]) -> bool:
+    if not node.fields.has_body or node not in waves:
         return False
-    if not node.fields.optional and all(child.fields.optional for child in node.subtasks):
-        return True
-    return node in waves and all(waves.get(child, -1) > waves[node] for child in node.subtasks)
+    return all(waves.get(child, -1) > waves[node] for child in node.subtasks)
 
 
 def _descendants(node: Node) -> list[Node]:

@@ -40,12 +40,13 @@ class Stager:
         for link in links:
             self._index(link)
 
-    def add_step(self, lanes: list[list[Node]], reason: str, *, in_turn: bool) -> None:
+    def add_step(self, lanes: list[list[Node]], reason: str, *, is_wave: bool, in_turn: bool) -> None:
         """Lanes run side by side, after every earlier step. With `in_turn`, no two tasks of a lane share a stage."""
         ends = []
         for lane in lanes:
             ends += self._add_lane(lane, reason, in_turn)
-            self._add_batches(lane, in_turn, has_rivals=len(lanes) > 1)
+            if len(lane) > 1 or not is_wave:
+                self._add_batches(lane, in_turn, has_rivals=len(lanes) > 1)
         self._previous = ends if len(ends) == 1 else [self._junction(ends)]
 
     def _number_sections(self, tasks: list[Node]) -> dict[Node, int]:
