@@ -27,8 +27,9 @@ def init_command(as_json: bool) -> None:
     if path.exists():
         raise SkillgenError(f"{shown(path)} already exists; edit it, or move it away first")
     checks = detect_checks(project.root)
-    # A pack that was built with no config is the default host's.
-    host = DEFAULT if packs_in(project.home) else find_host(project.home)
+    # A pack that was built with no config is the default host's, and stays so unless the project shows another.
+    keeps_default = packs_in(project.home) and not other_host(Config(home=project.home))
+    host = DEFAULT if keeps_default else find_host(project.home)
     text = Templates(Config(host=host), "skillgen").render("skillgen.yaml.j2", checks=checks, hosts=NAMES)
     write_atomic(path, text)
     found = f"checks: {', '.join(checks)}" if checks else "No test command was evident: set `checks` in it."

@@ -113,6 +113,14 @@ def test_init_writes_the_host_that_it_finds(repo, tmp_path, no_openspec, monkeyp
     assert f"host: {host} (" in repo.ok("init") and load_config(repo.path).host == host
 
 
+def test_init_keeps_the_host_of_a_pack_unless_the_project_shows_another(repo, no_openspec):
+    (no_openspec / "codex").touch(0o755)
+    repo.ok("build")
+    assert "host: omo" in repo.ok("init")
+    (repo.path / "skillgen.yaml").rename(repo.path / "CLAUDE.md")
+    assert "host: claude" in repo.ok("init")
+
+
 def test_build_keeps_to_its_host_but_tells_of_signs_of_another(repo):
     repo.write({"CLAUDE.md": ""})
     assert "set `host: claude`" in repo.ok("build") and not repo.has(".claude")
