@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from skillgen.engine.checking import passes, trial_of, verifies_of
+from skillgen.engine.checking import first_failure, trial_of, verifies_of
 from skillgen.engine.events import Checked, Verify
 from skillgen.engine.situation import Situation
 from skillgen.engine.units import Unit
-from skillgen.engine.work import Check
+from skillgen.engine.work import Trial
 
 
 class Blame(NamedTuple):
@@ -22,11 +22,11 @@ def blame(now: Situation, batch: Sequence[Unit], failure: Checked) -> Blame:
         return Blame(owners or list(batch), verify)
     others = [unit for unit in batch if unit not in owners]
     if not owners:
-        culprit = _first_to_break(now, [], others, failure.check)
-        tip_is_red = culprit is others[0] and not passes(now, trial_of(now, without=batch), failure.check)
+        culprit = _first_to_break(now, [], others, failure)
+        tip_is_red = culprit is others[0] and _repeats(now, trial_of(now, without=batch), failure)
         return Blame([] if tip_is_red else [culprit])
-    if others and passes(now, trial_of(now, owners, without=others), failure.check):
-        return Blame([_first_to_break(now, owners, others, failure.check)], verify)
+    if others and not _repeats(now, trial_of(now, owners, without=others), failure):
+        return Blame([_first_to_break(now, owners, others, failure)], verify)
     return Blame(owners[-1:], verify)
 
 
@@ -39,12 +39,18 @@ def _verify_that_failed(now: Situation, batch: Sequence[Unit], failure: Checked)
     return same[0] if same and not is_check else None
 
 
-def _first_to_break(now: Situation, pinned: Sequence[Unit], suspects: Sequence[Unit], check: Check) -> Unit:
+def _repeats(now: Situation, trial: Trial, failure: Checked) -> bool:
+    """Where an install failed, only the install counts: its check may be a `verify`, which fails without its work."""
+    run = first_failure(now, trial, [failure.check], rerun=False)
+    return run is not None and bool(run.setup or not failure.setup)
+
+
+def _first_to_break(now: Situation, pinned: Sequence[Unit], suspects: Sequence[Unit], failure: Checked) -> Unit:
     """Bisect: `pinned` alone is taken to pass, and is known to fail with all the suspects."""
     good, bad = 0, len(suspects)
     while bad - good > 1:
         middle = (good + bad) // 2
-        if passes(now, trial_of(now, [*pinned, *suspects[:middle]], without=suspects[middle:]), check):
+        if not _repeats(now, trial_of(now, [*pinned, *suspects[:middle]], without=suspects[middle:]), failure):
             good = middle
         else:
             bad = middle

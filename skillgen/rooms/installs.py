@@ -4,7 +4,7 @@ import codecs
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -49,11 +49,16 @@ class Site:
     def checkout(self) -> Path:
         return self.belongings.top
 
-    def install(self, command: Sequence[str], folder: Path, **more: str) -> None:
+    def install(
+        self, command: Sequence[str], folder: Path, more: Mapping[str, str] | None = None, advice: str = ""
+    ) -> None:
+        """`advice` ends the log after a failure: npm buries the cause under its usage."""
         self.installed = True
-        variables = self.variables | {"CI": "true", "HUSKY": "0"} | more
+        variables = self.variables | {"CI": "true", "HUSKY": "0"} | dict(more or {})
         outcome = run_in_room(command, folder, self.log, self.seconds, variables)
         if not outcome.ok:
+            with self.log.open("a", encoding="utf-8") as log:
+                print(advice, file=log)
             raise SetupFailed(as_text(command), outcome, self.log)
 
     def users_text(self, path: Path) -> str:

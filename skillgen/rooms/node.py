@@ -100,5 +100,6 @@ def _install(site: Site, folder: Path, manifests: str) -> None:
     site.remember(modules)
     if is_folder(modules):
         remove(modules)  # Only npm ci removes what no manifest names.
-    site.install(command.split(), here)
+    advice = f"If package.json has changed, {manager.lock} must be brought up to date and committed with it."
+    site.install(command.split(), here, advice=advice if command == manager.frozen else "")
     site.remember(modules, state=state())

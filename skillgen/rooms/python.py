@@ -94,7 +94,7 @@ def _furnish(site: Site, environment: _Environment) -> bool:
     make_overlay(site, theirs, venv)
     if environment.is_topped_up:
         for command in top_up_commands(site, theirs, venv, folder, manifests):
-            site.install(command, folder, **_activation(site, venv), UV_PROJECT_ENVIRONMENT=str(venv))
+            site.install(command, folder, _activation(site, venv) | {"UV_PROJECT_ENVIRONMENT": str(venv)})
     site.remember(venv, sites=theirs.sites, state=_state(site, environment, manifests, theirs.sites))
     return True
 

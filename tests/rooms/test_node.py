@@ -33,7 +33,7 @@ def test_a_workspace_loads_the_commit_and_is_installed_once(workspace, visit, dr
 
 def test_a_stale_lock_file_fails_the_work_but_not_the_room(workspace, visit, draft):
     room = visit(workspace)
-    with pytest.raises(SetupFailed, match="npm ci"):
+    with pytest.raises(SetupFailed, match=r"package-lock\.json must be brought up to date.*\n`npm ci"):
         room.enter(draft(workspace, {"packages/new/package.json": manifest("new")}))
     assert room.enter().output(TOTAL) == "1"
 
