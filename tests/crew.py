@@ -94,12 +94,15 @@ class Crew:
                 self.judges.get(job["role"], self.says("pass"))(job)
 
     def go(self, *arguments):
-        """Up to the first action that is not a dispatch."""
+        """Up to the first action that is not a dispatch. Notes are taken in, with no edit."""
         for _ in range(80):
             action = self.next(*arguments)
-            if action.get("action") != "dispatch":
+            if "--taken-in" in action.get("command", ""):
+                self.repo.ok(*shlex.split(action["command"])[1:])
+            elif action.get("action") == "dispatch":
+                self.do(action)
+            else:
                 return action
-            self.do(action)
         raise AssertionError("the run does not end")
 
     def finish(self, *arguments, ending="done"):

@@ -39,8 +39,9 @@ def _path(change: Change, job: Job) -> Path:
 
 
 def _stamp(change: Change, job: Job) -> str:
-    """It tells a brief from one that lacks the latest note, or that an earlier run left."""
-    return f"<!-- {change.state.dispatches[job.id].id} {len(change.state.notes)} -->\n"
+    """It tells a brief from one that lacks the latest note or the edits for it, or that an earlier run left."""
+    state = change.state
+    return f"<!-- {state.dispatches[job.id].id} {len(state.notes)} {len(state.open_notes)} -->\n"
 
 
 def _is_current(change: Change, job: Job) -> bool:

@@ -42,7 +42,10 @@ def action_lines(change: Change, action: Outcome) -> Iterator[str]:
             yield from host_named(change.config.host).dispatch_lines([job["call"] for job in action["jobs"]])
             yield f"When all have returned: {change.again(action['phase'])}"
         case "ask":
-            yield f"Ask the user: {action['question']['text']}"
+            language = (
+                f", with the question and its options put into {action['language']}" if action["language"] else ""
+            )
+            yield f"Ask the user{language}: {action['question']['text']}"
             yield from (f"- {option['label']}: {option['command']}" for option in action["question"]["options"])
         case "work":
             yield action["what"]

@@ -57,9 +57,14 @@ def answer_command(name: str, question: str, choice: str, as_json: bool) -> None
 
 @click.command("note", context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
 @change_argument
-@click.argument("text")
+@click.argument("text", default="")
 @click.option("--task", "tasks", multiple=True, metavar="ID", help="Reopen this task, with fresh attempts.")
+@click.option("--taken-in", metavar="NOTE", help="The documents now hold what lasts of this note. `next` prints it.")
 @json_option
-def note_command(name: str, text: str, tasks: tuple[str, ...], as_json: bool) -> None:
-    """Put the user's words in every later brief."""
+def note_command(name: str, text: str, tasks: tuple[str, ...], taken_in: str | None, as_json: bool) -> None:
+    """Pass on the user's words, for the documents and later briefs."""
+    if taken_in is not None:
+        if text or tasks:
+            raise click.UsageError("--taken-in goes alone; give a new note in a call of its own")
+        reply(as_json, answers.take_in(Change(name), taken_in))
     reply(as_json, answers.note(Change(name), text, tasks))

@@ -67,6 +67,10 @@ class Config:
     overrides: str | None = None
     home: Path = Path()
 
+    def invocation(self, skill: str) -> str:
+        """What the user types to start a skill."""
+        return f"{hosts.host_named(self.host).setup().wording(self).invoke}{self.prefix}-{skill}"
+
     def tier(self, tasks: int) -> Tier:
         if tasks <= self.tiers.trivial:
             return "trivial"

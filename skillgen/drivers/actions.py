@@ -6,7 +6,8 @@ from skillgen.briefs.handing import tidy
 from skillgen.engine.events import Answered, Asked
 from skillgen.repo.change import Change
 lazy from skillgen.briefs.halted import halted_report
-lazy from skillgen.engine import debt, steps
+lazy from skillgen.drivers.ledger import debt_listing
+lazy from skillgen.engine import steps
 
 type Outcome = dict[str, Any]
 
@@ -20,7 +21,7 @@ def conclude(change: Change, phase: str, action: steps.Action) -> Outcome:
         action = steps.Halted(f"The user chose to stop at this question:\n{action.text}")
     withdraw_question(change)
     if isinstance(action, steps.Done):
-        return {"action": "done", "summary": action.text + debt.listing([change.state], change.helper)}
+        return {"action": "done", "summary": action.text + debt_listing(change)}
     if isinstance(action, steps.Chore):
         outcome = {"action": "work", "what": action.text, "command": action.command}
     else:
@@ -35,11 +36,13 @@ def _ask(change: Change, phase: str, question: steps.Ask) -> Outcome:
     if not asked or asked.question != question.id or asked.again != change.again(phase):
         events = {option.choice: list(option.events) for option in question.options}
         change.append(Asked(question.id, change.again(phase), question.text, events))
-    options = [
-        {"label": option.label, "command": change.command("answer", question.id, option.choice)}
-        for option in question.options
-    ]
-    return {"action": "ask", "question": {"id": question.id, "text": question.text, "options": options}}
+    recommended = question.recommended or question.options[0].choice
+    options = []
+    for option in question.options:
+        label = f"{option.label} (recommended)" if option.choice == recommended else option.label
+        options.append({"label": label, "command": change.command("answer", question.id, option.choice)})
+    asking = {"id": question.id, "text": question.text, "options": options}
+    return {"action": "ask", "question": asking, "language": change.config.language or None}
 
 
 def withdraw_question(change: Change) -> None:

@@ -6,11 +6,12 @@ from itertools import count
 
 from skillgen.briefs.handing import hand_out
 from skillgen.drivers.inbox import task_named
-from skillgen.engine.events import Answered, Confirmed, Noted
+from skillgen.engine.events import Answered, Confirmed, Noted, TakenIn, Through
 from skillgen.engine.facts import Event, Reopened
 from skillgen.errors import SkillgenError
 from skillgen.files import write_atomic
 from skillgen.repo.change import Change
+lazy from skillgen.drivers.fixing import require_sound_plan
 lazy from skillgen.plan.edit import set_boxes
 
 
@@ -27,13 +28,35 @@ def note(change: Change, text: str, ids: Sequence[str]) -> str:
         change.append(*events)
         state = change.state
         out = hand_out(change, [job for job in state.pending() if not state.dispatches[job.id].in_rooms])
-    lines = ["Noted for every later brief. It redoes no finished work unless --task names it."]
-    if tasks:
-        lines = [f"Noted, and reopened {', '.join(tasks)}. Next: {change.again()}"]
+    lines = [f"Noted, and reopened {', '.join(tasks)}." if tasks else "Noted."]
     if out:
         jobs = ", ".join(job["id"] for job in out)
         lines.append(f"The brief of {jobs} has it too, for an agent that has yet to start.")
-    return "\n".join(lines)
+    return "\n".join([*lines, f"Next: {_again(change)}"])
+
+
+def take_in(change: Change, id: str) -> str:
+    """The main agent says that the documents hold what lasts of this note and the ones before it."""
+    with change.journal.lock():
+        state = change.state
+        ids = [note.id for note in state.notes]
+        if id not in ids:
+            raise SkillgenError(f"{change.name} has no note {id}; run {_again(change)} to see what is due")
+        taken = [note.id for note in state.open_notes if note.id in ids[: ids.index(id) + 1]]
+        if taken:
+            require_sound_plan(change)
+            change.append(TakenIn(taken, change.documents_digest()))
+    return f"Taken in. Next: {_again(change)}"
+
+
+def _again(change: Change) -> str:
+    """In the phase that the change is in."""
+    state = change.state
+    if state.question:
+        return state.question.again
+    if state.pending():
+        return change.again(state.pending()[0].phase)
+    return change.again("apply" if change.plan_file.exists() else "propose")
 
 
 def answer(change: Change, id: str, choice: str) -> str:
@@ -49,7 +72,8 @@ def answer(change: Change, id: str, choice: str) -> str:
             events = [replace(event, branch=name) if isinstance(event, Confirmed) else event for event in events]
             reply = f"Now on the branch {name}. "
         change.append(Answered(id, choice), *events)
-    return f"{reply}Next: {asked.again}"
+    goes_on = any(isinstance(event, Through) for event in events)
+    return f"{reply}Next: {change.again() if goes_on else asked.again}"
 
 
 def _switch_to_new_branch(change: Change) -> str:

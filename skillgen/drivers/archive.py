@@ -7,12 +7,14 @@ from contextlib import closing
 from pathlib import Path
 
 from skillgen.drivers import effects, landing
+from skillgen.drivers.ledger import debt_listing
 from skillgen.drivers.proposing import bases
 from skillgen.drivers.session import Session
-from skillgen.engine import debt, messages
+from skillgen.engine import messages
 from skillgen.engine.closing import standings, subject_of
 from skillgen.engine.events import Archiving
 from skillgen.engine.facts import Landed
+from skillgen.engine.revisions import outdated
 from skillgen.engine.secrets import masked
 from skillgen.engine.situation import Situation
 from skillgen.engine.steps import Land, some
@@ -41,7 +43,7 @@ def archive(change: Change, override: str | None) -> str:
     state = state_in(change.root / folder / RECORD)
     lines = [f"Archived {change.name} as {folder}, and committed on {branch}; nothing is pushed."]
     lines += [f"Overridden: {reason}" for reason in state.landings[-1].overridden]
-    return "\n".join(lines) + debt.listing([state], change.helper)
+    return "\n".join(lines) + debt_listing(change)
 
 
 def _archive(session: Session, override: str | None) -> None:
@@ -64,6 +66,10 @@ def _archive(session: Session, override: str | None) -> None:
 
 
 def unfinished(now: Situation) -> Iterator[str]:
+    if now.state.open_notes:
+        yield f"a note of the user's has not been put into the documents; run {now.again}"
+    if changed := outdated(now.state, now.plan, now.repository.coverage):
+        yield f"the text or requirements of {some(list(changed))} changed after the tick; run {now.again}"
     if now.plan.open:
         yield f"tasks are open: {some([task.id for task in now.plan.open])}; run {now.again}"
         return

@@ -20,6 +20,8 @@ lazy from skillgen.engine import apply, steps
 
 def next_action(change: Change, phase: str, only: Collection[str] = ()) -> Outcome:
     with _explaining_sandbox(change), change.driving():
+        if phase == "propose" and change.state.through and change.state.through == change.documents_digest():
+            phase = "apply"
         if _is_idle(change, phase):
             action, told = _jobs(change, phase), []
         else:
@@ -33,7 +35,7 @@ def _is_idle(change: Change, phase: str) -> bool:
     """The common repeat, with jobs still out and the branch where it was, loads none of the engine's decisions."""
     state = change.state
     dispatches = [state.dispatches[job.id] for job in state.pending(phase)]
-    if not dispatches or state.moving or state.stashing or not change.folder.exists():
+    if not dispatches or state.moving or state.stashing or state.open_notes or not change.folder.exists():
         return False
     if phase != "apply":
         return True

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from skillgen.engine.debt import still_open
+from skillgen.engine.debt import listing, still_open
 from skillgen.engine.facts import Owed, Paid
 from skillgen.engine.secrets import masked
 from skillgen.engine.state import State
@@ -27,6 +27,11 @@ def _states(project: Project) -> dict[Change | Path, State]:
 
 def open_debt(project: Project) -> dict[str, Owed]:
     return still_open(_states(project).values())
+
+
+def debt_listing(change: Change) -> str:
+    """Lines to end a summary with. Other changes' debt is open too."""
+    return listing(open_debt(change.project).values(), change.helper)
 
 
 def settle_debt(project: Project, id: str, how: str, reason: str) -> Path:

@@ -4,9 +4,10 @@ from functools import cached_property
 
 from skillgen.drivers import landing
 from skillgen.drivers.dispatching import numbered
+from skillgen.drivers.fixing import fix_plan_file
 from skillgen.drivers.ledger import open_debt
 from skillgen.drivers.session import Session
-from skillgen.engine import messages, planning, steps
+from skillgen.engine import messages, planning, revisions, steps
 from skillgen.engine.debt import named_in
 from skillgen.engine.events import Created, Dispatched
 from skillgen.engine.facts import Landed
@@ -27,6 +28,10 @@ def drive(session: Session, phase: str) -> steps.Action | None:
     """None when jobs are out."""
     change = session.change
     folder = _open_folder(change, phase)
+    if change.state.open_notes:
+        return revisions.take_in(change.state, change.command("note"), change.layout.own)
+    if phase == "propose" and not change.state.pending():
+        fix_plan_file(change)
     decide = planning.brainstorm if phase == "brainstorm" else planning.propose
     while not change.state.pending(phase):
         step = decide(planning.Proposal(change.argument, change.helper, change.config, change.state, folder))
@@ -37,7 +42,8 @@ def drive(session: Session, phase: str) -> steps.Action | None:
                 session.append(Dispatched(numbered(change.state, jobs)))
             case steps.Done():
                 _keep(session, phase)
-                return step
+                offer = planning.go_through(session.situation()) if phase == "propose" else None
+                return offer or step
             case _:
                 return step
     return None
@@ -49,7 +55,7 @@ def _keep(session: Session, phase: str) -> None:
     if phase == "brainstorm":
         change.write_record()
     elif session.repository.documents or session.repository.has_unlanded_facts:
-        message = messages.about(change.config, change.name, "propose")
+        message = messages.about(change.config, change.name, "revise" if change.state.landings else "propose")
         landing.land_at_once(session, steps.Land(message, Landed("documents")))
 
 
@@ -69,7 +75,8 @@ def bases(change: Change) -> dict[str, str]:
     git, proposed = change.git, {}
     for capability, delta in delta_files(change.folder).items():
         name = git.in_repository(change.relative(delta))
-        first = git("--literal-pathspecs", "rev-list", "--reverse", "HEAD", "--", name, check=False).partition("\n")[0]
+        search = ("log", "-1", "--diff-filter=A", "--no-show-signature", "--format=%H")  # A name can be used again.
+        first = git("--literal-pathspecs", *search, "HEAD", "--", name, check=False)
         if first:
             spec = git.raw(
                 "cat-file", "--filters", f"{first}:{git.in_repository(main_spec_path(capability))}", check=False
@@ -82,6 +89,7 @@ class ChangeFolder:
     def __init__(self, change: Change) -> None:
         self.change = change
         self.folder = shown(change.folder)
+        self._settings = Settings(change.root, change.folder)
 
     def digest(self, *names: str) -> str:
         return documents.documents_digest(self.change.folder, *names)
@@ -92,7 +100,11 @@ class ChangeFolder:
 
     @cached_property
     def missing(self) -> dict[str, str]:
-        return missing_documents(Settings(self.change.root, self.change.folder))
+        return missing_documents(self._settings)
+
+    @cached_property
+    def context(self) -> str:
+        return self._settings.context
 
     @cached_property
     def plan(self) -> Plan | None:

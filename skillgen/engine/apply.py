@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from skillgen.engine import closing, evidence, guards, messages, questions, queue, schedule, stages
+from skillgen.engine import closing, evidence, guards, messages, questions, queue, revisions, schedule, stages
 from skillgen.engine.events import Settled
 from skillgen.engine.facts import Landed
 from skillgen.engine.situation import Situation
@@ -25,12 +25,20 @@ def steps(now: Situation) -> Iterator[Step]:
 def _steps(now: Situation) -> Iterator[Step]:
     if question := guards.other_branch(now):
         yield question
+    elif now.state.open_notes:
+        yield _take_in(now)
     elif now.state.pending("apply") and not now.in_rooms:  # A wave in chat is dealt with once all of it has reported.
         yield from (stages.overtaken(unit) for unit in _units(now) if stages.is_overtaken(now, unit))
     elif step := guards.disturbance(now):
         yield step
     else:
         yield from _progress(now)
+
+
+def _take_in(now: Situation) -> Step:
+    paths = [path for path in now.layout.own if path != now.layout.record]
+    command = f"{now.helper} note {now.change}"
+    return revisions.take_in(now.state, command, paths, is_undisturbed=not guards.disturbance(now))
 
 
 def _units(now: Situation) -> list[Unit]:
@@ -48,6 +56,9 @@ def _progress(now: Situation) -> Iterator[Step]:
     if now.state.agreed and not now.state.is_under_way:
         yield Append([Settled()])
     yield from _for_the_user(now)
+    if revision := revisions.settle(now):
+        yield revision
+        return
     blocked = schedule.blocked_tasks(now)
     if len(blocked) > now.config.caps.blocked:
         yield Halted(f"More than {now.config.caps.blocked} tasks are blocked: {some(blocked)}.", blocked)

@@ -14,9 +14,9 @@ from skillgen.engine.schedule import is_for_a_person
 from skillgen.engine.secrets import masked
 from skillgen.engine.situation import Situation, tier_of
 from skillgen.engine.state import State
-from skillgen.engine.steps import Append, Dispatch, Done, Land, Step, some
+from skillgen.engine.steps import Append, Dispatch, Done, Halted, Land, Step, some
 from skillgen.engine.work import Check
-from skillgen.files import fingerprint
+from skillgen.files import fingerprint, quoted
 from skillgen.plan.edit import code_span
 from skillgen.plan.model import Plan
 from skillgen.rules import ROLES
@@ -36,6 +36,8 @@ def finish(now: Situation) -> Step:
     """Every task that this run was to do is ticked or deferred."""
     if any(not is_for_a_person(now, task.id) for task in now.plan.open):
         return _last_commit(now, "update the record") or Done(farewell(now, []))
+    if lists := now.repository.open_elsewhere:
+        return _last_commit(now, "update the record") or _tracked_elsewhere(now, lists)
     subject = subject_of(now.state, now.repository.documents_digest)
     standing = standings(now.state, now.plan, now.config, subject)
     has_passed = bool(standing) and all(each == "passed" for each in standing.values())
@@ -51,6 +53,13 @@ def finish(now: Situation) -> Step:
         return Dispatch([Job("", role, [], gate=ROLES[role].gate, subject=subject) for role in roles["judge"]])
     what = "record the verdicts" if standing else "update the record"
     return _last_commit(now, what) or Done(farewell(now, list(standing)))
+
+
+def _tracked_elsewhere(now: Situation, lists: Sequence[str]) -> Halted:
+    return Halted(
+        f"The change's OpenSpec schema also tracks {some(lists)}, where tasks are open. "
+        f"Apply each by its path, as in `{now.helper} next {quoted(lists[0])}`; then run {now.again}"
+    )
 
 
 def _last_pass(now: Situation, subject: str) -> Step:

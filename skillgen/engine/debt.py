@@ -40,9 +40,9 @@ def _closings(state: State) -> Iterator[tuple[str, float]]:
             yield id, state.tick_landings[task].at
 
 
-def listing(states: Iterable[State], helper: str) -> str:
+def listing(debts: Iterable[Owed], helper: str) -> str:
     """Lines to end a summary with."""
-    debts = sorted(still_open(states).values(), key=lambda debt: debt.priority)
+    debts = sorted(debts, key=lambda debt: debt.priority)
     if not debts:
         return "\nNo open debt."
     lines = [f"\n- {debt.debt} {debt.priority}: {debt.text[:200]}" for debt in debts[:_MOST_LISTED]]

@@ -86,6 +86,29 @@ class Noted(Event):
     taken_in: bool = False  # Notes of format 1 count as being in the documents already.
 
 
+class Revising(Event):
+    """The main agent was told to take notes in, and nobody else had touched the documents."""
+
+
+class TakenIn(Event):
+    """What lasts of these notes is in the documents, which then had this digest."""
+
+    notes: list[str]
+    documents: str
+
+
+class Redoing(Event):
+    """The user wants these ticked tasks done again. Each has what has changed since its tick."""
+
+    tasks: dict[str, list[str]]
+
+
+class Through(Event):
+    """The user wants the documents with this digest applied and archived, with no further word."""
+
+    documents: str
+
+
 class Named(Event):
     """The main agent named a task's files."""
 

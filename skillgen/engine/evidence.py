@@ -66,7 +66,7 @@ def tick_of(now: Situation, id: str, how: str) -> Tick:
         reviewed=False,
         attempts=now.state.tasks[id].tries,
         terms=terms(now.plan, [id]),
-        requirements=now.repository.requirements(task),
+        requirements=now.repository.coverage.of(task),
         debts=sorted(debt.named_in(task.covers)),
     )
 

@@ -64,6 +64,14 @@ class Reopened(Fact):
     broken: bool = False
 
 
+class Reaffirmed(Fact):
+    """The user kept a tick after its task or requirements were edited. The digests replace the tick's."""
+
+    task: str
+    terms: str
+    requirements: dict[str, str]
+
+
 class Retired(Fact):
     """The user gave up a ticked task's command, which later work has made untrue."""
 

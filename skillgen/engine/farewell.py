@@ -11,8 +11,15 @@ from skillgen.rules import ROLES
 def farewell(now: Situation, judges: Sequence[str]) -> str:
     lines = [*_what_is_done(now), *left_open(now.plan), *_verdicts(now, judges), *_weak_evidence(now), *_drift(now)]
     if not now.plan.open and now.layout.in_openspec:
-        lines.append(f"Next, when the user wants it: /{now.config.prefix}-archive {now.change}")
+        lines.append(_archive(now))
     return "\n".join(lines)
+
+
+def _archive(now: Situation) -> str:
+    command = f"{now.helper} archive {now.change}"
+    if now.state.through == now.repository.documents_digest:
+        return f"The user has asked for the archive too, so run this now: {command}"
+    return f"Offer the archive, which merges the specs and commits. If the user agrees: {command}"
 
 
 def _what_is_done(now: Situation) -> Iterator[str]:
@@ -52,8 +59,7 @@ def _weak_evidence(now: Situation) -> Iterator[str]:
 
 def _drift(now: Situation) -> Iterator[str]:
     handoffs = [handoff for id in now.plan.tasks if (handoff := now.state.tasks[id].handoff)]
-    drift = [f"the user said: {note.text}" for note in now.state.notes]
-    drift += dict.fromkeys(f"{some(each.tasks, 3)}: {text}" for each in handoffs for text in each.departures)
+    drift = list(dict.fromkeys(f"{some(each.tasks, 3)}: {text}" for each in handoffs for text in each.departures))
     if drift:
         yield (
             "Tell the user of these, once. If one is behaviour that the delta specs lack, offer to add it; "

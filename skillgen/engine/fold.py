@@ -23,6 +23,7 @@ def apply(state: State, event: facts.Event) -> None:
         _apply_fact(state, event)
     else:
         _apply_answer(state, event)
+        _apply_revision(state, event)
         _apply_job(state, event)
         _apply_queue(state, event)
 
@@ -36,6 +37,8 @@ def _apply_fact(state: State, fact: facts.Fact) -> None:
                 state.ticks.pop(id, None)
             state.broken.update(tasks if broken else ())
             state.opted.update(tasks)
+        case facts.Reaffirmed(task, terms, requirements) if task in state.ticks:
+            state.ticks[task] = state.ticks[task]._replace(terms=terms, requirements=requirements)
         case facts.Retired(command):
             state.retired.add(command)
         case facts.Deferred(task):
@@ -78,6 +81,7 @@ def _landed(state: State, landed: facts.Landed) -> None:
         state.tick_landings[tick.task] = landed
         state.deferred.discard(tick.task)
         state.tasks[tick.task].done_by_user = False
+        state.tasks[tick.task].revised = []
 
 
 def _judged(gate: Gate, verdict: facts.Judged) -> None:
@@ -104,8 +108,6 @@ def _apply_answer(state: State, event: facts.Event) -> None:
             state.stopped = question if choice == "stop" else ""
         case events.Shown(keys):
             state.shown.update(keys)
-        case events.Noted():
-            _noted(state, event)
         case events.Named(task, paths):
             state.tasks[task].named += paths
         case events.Resolved(tasks, done):
@@ -141,9 +143,29 @@ def _confirmed(state: State, event: events.Confirmed) -> None:
             unit.base = event.tip
 
 
+def _apply_revision(state: State, event: facts.Event) -> None:
+    """The user's changes of mind."""
+    match event:
+        case events.Noted():
+            _noted(state, event)
+        case events.Revising():
+            state.revising = True
+        case events.TakenIn(notes, documents):
+            state.open_notes = [note for note in state.open_notes if note.id not in notes]
+            state.revised = documents if state.revising else ""
+            state.revising = False
+        case events.Redoing(tasks):
+            for id, changes in tasks.items():
+                state.tasks[id].revised = changes
+        case events.Through(documents):
+            state.through = documents
+
+
 def _noted(state: State, note: events.Noted) -> None:
     """A note about a task gives it fresh attempts and rounds, and sends work that is under way back to a worker."""
     state.notes.append(note)
+    if not note.taken_in:
+        state.open_notes.append(note)
     for id in note.tasks:
         task = state.tasks[id]
         task.waiting = None

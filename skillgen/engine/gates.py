@@ -44,4 +44,4 @@ def question(state: State, config: Config, key: str, subject: str, *more: Option
         again = "Allow one more round"
     accept = Option("accept", "Accept it as it is", [Accepted(key, subject)])
     grant = Option("more", again, [Granted(key, rounds=int(_is_spent(state, config, key)))])
-    return Ask("gate", text, [accept, grant, *more, STOP])
+    return Ask("gate", text, [accept, grant, *more, STOP], "more")

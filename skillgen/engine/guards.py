@@ -1,5 +1,7 @@
 """What must hold before anything else is decided: the branch, the documents and the ticks are as they were agreed."""
 
+from dataclasses import replace
+
 from skillgen.engine.events import Agreed, Confirmed, Reverting
 from skillgen.engine.facts import Reopened
 from skillgen.engine.progress import unexplained_ticks
@@ -14,6 +16,8 @@ def disturbance(now: Situation) -> Step | None:
     if state.agreed and state.reverting:
         files = {path: state.agreed.files.get(path, "") for path in state.reverting.files}
         return Revert(files, state.reverting.boxes)
+    if state.agreed and state.revised and (revised := _revised(now, state.agreed)):
+        return Append([revised])
     if state.agreed and (question := _edited(now, state.agreed)):
         return question
     if unticked := [task.id for task in now.plan.open if task.id in state.ticks]:
@@ -26,13 +30,24 @@ def agreement(now: Situation) -> Agreed:
     return Agreed(dict(now.repository.guarded), now.words, ticks, list(now.checks))
 
 
+def _revised(now: Situation, agreed: Agreed) -> Agreed | None:
+    """What the main agent wrote to take a note in is the user's own word, and so no edit to ask about."""
+    if now.state.revised != now.repository.documents_digest or not _edited_files(now, agreed):
+        return None
+    files = {path: entry for path, entry in agreed.files.items() if not path.endswith(".md")}
+    files |= {path: entry for path, entry in now.repository.guarded.items() if path.endswith(".md")}
+    if (files, now.words) == (agreed.files, agreed.words):
+        return None
+    return replace(agreed, files=files, words=now.words)
+
+
 def other_branch(now: Situation) -> Ask | None:
     here, theirs = now.repository.branch, now.state.branch
     if not theirs or here == theirs:
         return None
     move = Confirmed([], here, now.repository.tip)
     text = f"{now.name} was started on the branch {theirs}, and this is {here}. To go on there, stop and switch back."
-    return Ask("branch", text, [Option("here", f"Go on here, from what {here} has", [move]), STOP])
+    return Ask("branch", text, [Option("here", f"Go on here, from what {here} has", [move]), STOP], "stop")
 
 
 def _edited(now: Situation, agreed: Agreed) -> Ask | None:

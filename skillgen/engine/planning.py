@@ -4,19 +4,22 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from skillgen.config import Config
-from skillgen.engine import gates
-from skillgen.engine.events import Job, Shown, Upgrading
+from skillgen.engine import gates, preflight
+from skillgen.engine.events import Job, Shown, Through, Upgrading
 from skillgen.engine.facts import Accepted, Based, Granted
+from skillgen.engine.situation import Situation
 from skillgen.engine.state import State
 from skillgen.engine.steps import STOP, Action, Append, Ask, Chore, Dispatch, Done, Option, some
 from skillgen.errors import SkillgenError
 from skillgen.files import digest
 from skillgen.plan.model import Plan
+from skillgen.plan.waves import compute_waves
 from skillgen.rules import BRIEF, BRIEF_SECTIONS, PLAN, ROLES, Tier
 
 type Step = Append | Dispatch | Action
 
 _PATIENCE = 3  # How often the same work is asked for before it goes to the user.
+_MOST_WAVES = 20
 
 
 class Documents(Protocol):
@@ -32,6 +35,10 @@ class Documents(Protocol):
     @property
     def missing(self) -> Mapping[str, str]:
         """Each document that is still to be written, with its outline."""
+
+    @property
+    def context(self) -> str:
+        """What the project tells every author."""
 
     @property
     def plan(self) -> Plan | None: ...
@@ -80,7 +87,9 @@ def _words(text: str) -> str:
 def brainstorm(proposal: Proposal) -> Step:
     path = f"{proposal.documents.folder}/{BRIEF}"
     if not (unapproved := _unapproved(proposal)):
-        return Done(f"The design in {path} is approved. Next: /{proposal.config.prefix}-propose {proposal.change}")
+        return Done(
+            f"The design in {path} is approved. Next: {proposal.config.invocation('propose')} {proposal.change}"
+        )
     section, text = unapproved
     if not text:
         empty = [f"`## {each}`" for each in BRIEF_SECTIONS if not (proposal.documents.brief or {}).get(each)]
@@ -122,18 +131,38 @@ def propose(proposal: Proposal) -> Step:
             return step
     if proposal.state.original:
         return Append([Upgrading({}, [])])
-    return Done(
-        f"{proposal.change} has passed the gates of the {tier} tier. "
-        f"See its schedule: {proposal.helper} waves {proposal.change}\n"
-        f"Write no code now. Next, when the user wants it: /{proposal.config.prefix}-apply {proposal.change}"
-    )
+    waves = compute_waves(plan, 1 if tier == "trivial" else proposal.config.max_parallel).waves if plan else []
+    lines = [f"{proposal.change} has passed the gates of the {tier} tier, and its documents are committed."]
+    lines += [f"  Wave {number}: {some(wave)}" for number, wave in enumerate(waves[:_MOST_WAVES], 1)]
+    if waves[_MOST_WAVES:]:
+        lines.append(f"  and {len(waves) - _MOST_WAVES} more; see {proposal.helper} waves {proposal.change}")
+    apply = f"{proposal.config.invocation('apply')} {proposal.change}"
+    return Done("\n".join([*lines, f"Write no code now. Next, when the user wants it: {apply}"]))
+
+
+def go_through(now: Situation) -> Ask | None:
+    """For a trivial change, apply's start question is asked at once, and stands for the archive too."""
+    subject = now.repository.documents_digest
+    declined = f"through {subject}"
+    has_begun = bool(now.state.agents or now.state.ticks or not now.plan.open)
+    if now.tier != "trivial" or now.config.confirm == "never" or has_begun or now.state.shown[declined]:
+        return None
+    start = preflight.start_question(now)
+    options = []
+    for option in start.options:
+        if option is not STOP:
+            options.append(Option(option.choice, f"{option.label}, then archive", [*option.events, Through(subject)]))
+    text = f"The proposal is committed. It is a small change, so it can be built and archived now.\n{start.text}"
+    return Ask(start.kind, text, [*options, Option("later", "Only keep the proposal", [Shown([declined])])])
 
 
 def _write(proposal: Proposal) -> Step | None:
     if not (missing := proposal.documents.missing):
         return None
     lines = [f"Write these in {proposal.documents.folder}/, in this order."]
-    lines += [f"\n{name}\n{outline}" for name, outline in missing.items()]
+    lines += [f"\n=== {name}\n{outline}" for name, outline in missing.items()]
+    if proposal.documents.context:
+        lines.append(f"\nThe project's context, to keep to and not to copy:\n{proposal.documents.context}")
     lines += [f"Project rule: {rule}" for rule in proposal.config.rules]
     return Chore("\n".join(lines), proposal.again("propose"))
 
@@ -151,6 +180,7 @@ def _insist(proposal: Proposal, key: str, subject: str, text: str, command: str)
             Option("more", "Let the agent try again", [Granted(key, 1)]),
             STOP,
         ],
+        "more",
     )
 
 

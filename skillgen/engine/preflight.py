@@ -6,7 +6,7 @@ from skillgen.engine.events import Baselined, Checked, Confirmed, Retried, Shown
 from skillgen.engine.failing import describe
 from skillgen.engine.progress import ticked_verifies, verifies
 from skillgen.engine.situation import Situation
-from skillgen.engine.steps import Append, Chore, Due, Step
+from skillgen.engine.steps import Append, Ask, Chore, Due, Step
 from skillgen.plan.jobs import plan_jobs
 
 
@@ -14,16 +14,23 @@ def most_workers(now: Situation) -> int:
     return 1 if now.tier == "trivial" else now.config.max_parallel
 
 
-def require_consent(now: Situation) -> None:
+def start_question(now: Situation) -> Ask:
+    setup = [now.config.setup] if now.config.setup else []
+    return questions.start(now, list(dict.fromkeys([*setup, *_commands(now)])), _waves(now))
+
+
+def _commands(now: Situation) -> list[str]:
     planned = [*verifies(now.plan, [task.id for task in now.plan.open]), *ticked_verifies(now.state, now.plan)]
-    commands = [*now.checks, *(verify.command for verify in planned)]
+    return [*now.checks, *(verify.command for verify in planned)]
+
+
+def require_consent(now: Situation) -> None:
     has_agreed = now.agent in now.state.agents if now.in_rooms else bool(now.state.agents)
     if not has_agreed and now.config.confirm != "never":
-        setup = [now.config.setup] if now.config.setup else []
-        raise Due(questions.start(now, list(dict.fromkeys([*setup, *commands])), _waves(now)))
+        raise Due(start_question(now))
     if not now.state.branch:
         raise Due(Append([Confirmed([], now.repository.branch, now.repository.tip)]))
-    require_approval(now, commands)
+    require_approval(now, _commands(now))
 
 
 def _waves(now: Situation) -> list[list[str]]:

@@ -1,5 +1,6 @@
 """What the state says about a plan's tasks."""
 
+import re
 from collections.abc import Collection, Iterable
 
 from skillgen.config import Config
@@ -7,6 +8,8 @@ from skillgen.engine.events import Verify
 from skillgen.engine.state import State
 from skillgen.files import fingerprint
 from skillgen.plan.model import Box, Plan
+
+_FIELD = re.compile(r"\W*+(?:files?|verify|covers|category|depends(?: on)?)[*_]*\s*:", re.I)
 
 
 def mark(task: Box) -> str:
@@ -16,7 +19,13 @@ def mark(task: Box) -> str:
 def terms(plan: Plan, tasks: Iterable[str]) -> str:
     """A digest of the words that ticking these tasks would vouch for."""
     boxes = [box for id in tasks if id in plan.tasks for box in (plan.tasks[id], *plan.checks(id))]
-    return fingerprint([box.title for box in boxes])[:8]
+    return fingerprint([_words(box) for box in boxes])[:8]
+
+
+def _words(box: Box) -> list[str]:
+    """Apart from its tick, and from the fields and marks that only say how it is run."""
+    lines = [line for line in box.text.splitlines()[1:] if not _FIELD.match(line)]
+    return " ".join([box.title, *lines]).split()
 
 
 def attempts(state: State, task: Box) -> int:
@@ -53,4 +62,4 @@ def unexplained_ticks(state: State, plan: Plan) -> list[str]:
 def upgrade_hint(plan: Plan, config: Config) -> list[str]:
     if config.tier(sum(task.batch is not None for task in plan.open)) == "trivial":
         return []
-    return [f"This plain list runs in order; /{config.prefix}-propose can upgrade it to run in parallel."]
+    return [f"This plain list runs in order; {config.invocation('propose')} can upgrade it to run in parallel."]

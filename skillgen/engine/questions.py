@@ -83,7 +83,7 @@ def users_edits(paths: dict[str, list[str]]) -> Ask:
         "To keep it apart, stop, and commit or stash it."
     )
     included = [events.Included(task, each) for task, each in paths.items()]
-    return Ask("edits", text, [Option("include", "Include it in the task's commit", included), STOP])
+    return Ask("edits", text, [Option("include", "Include it in the task's commit", included), STOP], "stop")
 
 
 def secrets(unit: Unit, paths: list[str]) -> Ask:
@@ -120,7 +120,7 @@ def needs_user(now: Situation, id: str, summary: str) -> Ask:
         Option("retry", "A worker can do it now", [events.Resolved([id])]),
         STOP,
     ]
-    return Ask("person", f"Only a person can do {id}: {now.plan.tasks[id].title}\n{summary}", options)
+    return Ask("person", f"Only a person can do {id}: {now.plan.tasks[id].title}\n{summary}", options, "defer")
 
 
 def broken_again(now: Situation, verify: events.Verify, run: events.Checked) -> Ask:

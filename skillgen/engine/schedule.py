@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from skillgen.engine import preflight, questions
 from skillgen.engine.events import Assignment, Job, Shown
 from skillgen.engine.ownership import overlap, users_edits
-from skillgen.engine.progress import is_blocked, terms
+from skillgen.engine.progress import is_blocked
 from skillgen.engine.situation import Situation
 from skillgen.engine.steps import Chore, Dispatch, Step
 from skillgen.engine.units import Unit
@@ -147,7 +147,7 @@ def _assignment(now: Situation, tasks: list[str]) -> Assignment:
     files += [file for id in tasks for file in now.state.tasks[id].claimed]
     if earlier := now.state.units.get(tasks[0]):
         files += [path for path in earlier.work.edits if not overlap([path], files)]
-    return Assignment(tasks[0], tasks, terms(now.plan, tasks), list(dict.fromkeys(files)), not all(known))
+    return Assignment(tasks[0], tasks, now.asked_of(tasks), list(dict.fromkeys(files)), not all(known))
 
 
 def _dispatch(now: Situation, assignments: Sequence[Assignment]) -> Step:

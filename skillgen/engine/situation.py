@@ -5,10 +5,22 @@ from typing import NamedTuple, Protocol
 
 from skillgen.config import Config
 from skillgen.engine.ownership import Layout
+from skillgen.engine.progress import terms
 from skillgen.engine.state import State
 from skillgen.engine.work import Entry, Trial
+from skillgen.files import fingerprint
 from skillgen.plan.model import Box, Plan
 from skillgen.rules import Tier
+
+
+class Coverage(Protocol):
+    """Digests of the change's requirements, by "capability: name"."""
+
+    @property
+    def digests(self) -> Mapping[str, str]: ...
+
+    def of(self, task: Box) -> dict[str, str]:
+        """Those that a task answers for."""
 
 
 class Repository(Protocol):
@@ -64,8 +76,12 @@ class Repository(Protocol):
     def ignored(self, patterns: Sequence[str], since: float) -> Sequence[str]:
         """What git ignores under `patterns`, if it was written since then and is no cache."""
 
-    def requirements(self, task: Box) -> dict[str, str]:
-        """A digest of each requirement that a task covers."""
+    @property
+    def coverage(self) -> Coverage: ...
+
+    @property
+    def open_elsewhere(self) -> Sequence[str]:
+        """The other files of tasks that OpenSpec tracks for this change, if they have an open box."""
 
     def commit(self, trial: Trial) -> str:
         """The id of a trial's commit, which is on no branch."""
@@ -102,6 +118,11 @@ class Situation(NamedTuple):
     @property
     def tier(self) -> Tier:
         return tier_of(self.state, self.plan, self.config)
+
+    def asked_of(self, tasks: Sequence[str]) -> str:
+        """A digest of these tasks' words and requirements."""
+        requirements = [self.repository.coverage.of(self.plan.tasks[id]) for id in tasks]
+        return fingerprint(terms(self.plan, tasks), requirements)
 
     @property
     def project_checks(self) -> Sequence[str]:

@@ -11,7 +11,7 @@ from skillgen.engine import questions, reviews
 from skillgen.engine.checking import held_before
 from skillgen.engine.events import Dropped
 from skillgen.engine.failing import failed, ignored_hint
-from skillgen.engine.progress import is_blocked, terms
+from skillgen.engine.progress import is_blocked
 from skillgen.engine.secrets import is_secret_file
 from skillgen.engine.situation import Situation
 from skillgen.engine.steps import Append, Capture, LayOut, Rebase, SetAside, Step
@@ -53,8 +53,8 @@ def reported(now: Situation) -> Step:
 def queued(now: Situation, unit: Unit) -> Step | None:
     if unit.ending:
         return Append([failed(now, unit, *unit.ending)])
-    if unit.terms != terms(now.plan, unit.tasks):
-        return Append([failed(now, unit, "replanned", "the task was changed while it was under way")])
+    if unit.terms != now.asked_of(unit.tasks):
+        return Append([failed(now, unit, "replanned", "the task or its requirements changed while it was under way")])
     if step := _rebase(now, unit):
         return step
     if secrets := _secrets(now, unit):

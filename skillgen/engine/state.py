@@ -38,6 +38,10 @@ class State:
     stopped: str = ""  # The question at which they chose to stop.
     shown: Counter[str] = field(default_factory=Counter)
     notes: list[events.Noted] = field(default_factory=list)
+    open_notes: list[events.Noted] = field(default_factory=list)  # Those that are not in the documents yet.
+    revising: bool = False
+    revised: str = ""  # The digest of documents that the main agent edited for a note, while jobs were under way.
+    through: str = ""
     agreed: events.Agreed | None = None
     agreed_checks: list[str] = field(default_factory=list)  # They outlast the agreement.
     reverting: events.Reverting | None = None

@@ -91,6 +91,7 @@ class Ask(NamedTuple):
     kind: str
     text: str
     options: Sequence[Option]
+    recommended: str = ""  # The choice that is, if not the first.
 
     @property
     def id(self) -> str:

@@ -57,6 +57,7 @@ class Task:
     included: list[str] = field(default_factory=list)
     waiting: Reported | None = None  # A report that is for the user to settle.
     handoff: Reported | None = None
+    revised: list[str] = field(default_factory=list)  # What changed after its tick, so that it is to be redone.
     done_by_user: bool = False  # They have said so, and its tick has yet to land.
 
 

@@ -40,25 +40,6 @@ def prepared(root: Path, folder: Path, *, bases: Bases | None = None, reasons: S
     return Archive(rehearsal.destination, specs, objections)
 
 
-def archived(
-    root: Path, folder: Path, *, bases: Bases | None = None, reasons: Sequence[str] = (), override: bool = False
-) -> dict[str, bytes | None]:
-    """Each path that the archive changes, with its new bytes, or None if it goes. The rest is as for `prepared`.
-
-    Every regular file in the folder moves, whether git tracks it or not: the caller chooses which to commit.
-    """
-    archive = prepared(root, folder, bases=bases, reasons=reasons)
-    if archive.objections and not override:
-        advice = "If the user wants it all the same, add: --override 'their reason'"
-        raise SkillgenError("\n- ".join([f"{folder.name} was not archived:", *archive.objections]) + f"\n{advice}")
-    changes = dict(archive.specs)
-    for path in sorted(folder.rglob("*")):
-        if path.is_file() and not path.is_symlink():
-            changes[path.relative_to(root).as_posix()] = None
-            changes[f"{archive.destination}/{path.relative_to(folder).as_posix()}"] = path.read_bytes()
-    return changes
-
-
 def _rehearse(root: Path, folder: Path, copy: Path) -> openspec.Rehearsal:
     earlier = stacked_on(root, folder.name)
     if earlier:

@@ -75,9 +75,10 @@ def _letters(heading: str) -> str:
 
 def documents_digest(folder: Path, *names: str) -> str:
     """Of the change's Markdown, or the named files and folders of it, apart from ticks and line ends."""
+    paths = [] if names else list(folder.rglob("*.md"))
+    for name in names:
+        paths += [folder / name, *(folder / name).rglob("*.md")]
     parts = []
-    for path in sorted(folder.rglob("*.md")):
-        name = path.relative_to(folder)
-        if path.is_file() and (not names or name.parts[0] in names):
-            parts.append((name.as_posix(), without_ticks(path.read_text("utf-8", "replace"))))
+    for path in sorted(filter(Path.is_file, paths)):
+        parts.append((path.relative_to(folder).as_posix(), without_ticks(path.read_text("utf-8", "replace"))))
     return digest(*parts)

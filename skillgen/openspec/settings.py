@@ -16,7 +16,7 @@ lazy import tempfile
 
 from skillgen.errors import SkillgenError
 from skillgen.files import cache_folder, digest, write_atomic
-from skillgen.project import read_text, shown
+from skillgen.project import read_text
 from skillgen.rules import INSTALL_OPENSPEC, PLAN, RECORD
 lazy from skillgen.openspec import cli as openspec
 
@@ -114,7 +114,7 @@ class Settings:
         found = []
         for name in self.tracked():
             if name != PLAN and any(map(_OPEN_BOX.match, read_text(self.folder / name).split("\n"))):
-                found.append(shown(self.folder / name))
+                found.append((self.folder / name).relative_to(self.root).as_posix())
         return found
 
     def unwritten(self) -> list[Artifact]:

@@ -23,9 +23,12 @@ from skillgen.repo.lock import is_locked, locked
 from skillgen.repo.record import Record, record_in
 from skillgen.rules import PLAN, RECORD
 lazy from skillgen.engine.leftovers import skipped_tasks
-lazy from skillgen.openspec.documents import refuse_store
+lazy from skillgen.openspec.coverage import Coverage
+lazy from skillgen.openspec.documents import documents_digest, refuse_store
+lazy from skillgen.openspec.settings import Settings
 lazy from skillgen.plan.model import Plan
 lazy from skillgen.plan.reader import parse_plan
+lazy from skillgen.plan.specs import Requirement, delta_requirements
 
 
 class Change:
@@ -101,6 +104,20 @@ class Change:
         if not self._parsed or self._parsed[0] != content:
             self._parsed = content, parse_plan(content, path=shown(self.plan_file), depth=self.project.depth)
         return self._parsed[1]
+
+    def documents_digest(self) -> str:
+        """Of the documents' words, apart from ticks and line ends."""
+        return documents_digest(self.folder, *([] if self.in_openspec else [self.plan_file.name]))
+
+    def requirements(self) -> list[Requirement]:
+        return delta_requirements(self.folder) if self.in_openspec else []
+
+    def coverage(self) -> Coverage:
+        return Coverage(self.plan, self.requirements())
+
+    def open_elsewhere(self) -> list[str]:
+        """The other lists of tasks that OpenSpec tracks for this change, if they have an open box."""
+        return Settings(self.view, self.folder).open_elsewhere() if self.in_openspec else []
 
     def require_folder(self) -> None:
         if not self.folder.is_dir():

@@ -8,11 +8,9 @@ from pathlib import Path
 from skillgen.config.detect import has_tests
 from skillgen.engine.work import Entry, Trial
 from skillgen.errors import SkillgenError
-from skillgen.files import fingerprint
-from skillgen.plan.edit import without_ticks
-from skillgen.plan.model import Box, Plan
+from skillgen.openspec.coverage import Coverage
+from skillgen.plan.model import Plan
 from skillgen.plan.paths import is_named_by, owns
-from skillgen.plan.specs import Requirement, covered, delta_requirements
 from skillgen.repo import disk, drafts
 from skillgen.repo.change import Change
 from skillgen.repo.shell import tail
@@ -96,9 +94,7 @@ class GitRepository:
 
     @cached_property
     def documents_digest(self) -> str:
-        change = self.change
-        files = sorted(change.folder.rglob("*.md")) if change.in_openspec else [change.plan_file]
-        return words_digest(change.folder, files)
+        return self.change.documents_digest()
 
     @cached_property
     def undone(self) -> list[str]:
@@ -162,27 +158,15 @@ class GitRepository:
         return disk.ignored_paths(self.change.git, patterns, since)
 
     @cached_property
-    def _requirements(self) -> list[Requirement]:
-        return delta_requirements(self.change.folder) if self.change.in_openspec else []
+    def coverage(self) -> Coverage:
+        return self.change.coverage()
 
-    def requirements(self, task: Box) -> dict[str, str]:
-        names = covered([task, *self.plan.ancestors(task)], [each.name for each in self._requirements])
-        return {
-            f"{each.capability}: {each.name}": fingerprint(each.operation, each.text.split())
-            for each in self._requirements
-            if each.name in names
-        }
+    @cached_property
+    def open_elsewhere(self) -> list[str]:
+        return self.change.open_elsewhere()
 
     def commit(self, trial: Trial) -> str:
         return self.store.commit(trial.tip, drafts.files_of(self.change, self.store, self.plan, trial))
 
     def output(self, log: str) -> str:
         return tail(Path(log), _OUTPUT_SHOWN)
-
-
-def words_digest(folder: Path, files: Sequence[Path]) -> str:
-    """Of some documents' words, apart from ticks and line ends."""
-    present = [path for path in files if path.is_file()]
-    return fingerprint(
-        {path.relative_to(folder).as_posix(): without_ticks(path.read_text("utf-8", "replace")) for path in present}
-    )

@@ -6,13 +6,21 @@ from scratch import CHANGE, PLAN
 
 from skillgen import parse_plan
 from skillgen.errors import SkillgenError
-from skillgen.openspec.archive import archived
+from skillgen.openspec.archive import prepared
 from skillgen.openspec.bases import bases_of
 from skillgen.openspec.contract import findings
 
 pytestmark = pytest.mark.usefixtures("openspec")
 DONE = {PLAN: "- [x] T1: Hum\n  - covers: Hum\n"}
 RETIRE = "retire_capabilities: true\n"
+
+
+def archived(root, folder, bases=None):
+    """The specs of an archive against which nothing speaks."""
+    archive = prepared(root, folder, bases=bases)
+    if archive.objections:
+        raise SkillgenError("\n".join(archive.objections))
+    return archive.specs
 
 
 def contract(repo):
@@ -30,7 +38,7 @@ def test_a_stacked_change_passes_the_contract_gate_and_is_archived_only_after_it
     assert contract(repo) == []
     bases = bases_of(repo.path, repo.path / CHANGE)
     with pytest.raises(SkillgenError, match="first archive first"):
-        archived(repo.path, repo.path / CHANGE, bases=bases, override=True)
+        archived(repo.path, repo.path / CHANGE, bases=bases)
     repo.sh("openspec archive first --yes")
     assert b"hum loudly" in archived(repo.path, repo.path / CHANGE, bases=bases)[MAIN_SPEC]
 
@@ -40,7 +48,7 @@ def test_the_result_is_what_openspec_does_and_the_project_is_left_alone(repo):
     result = archived(repo.path, repo.path / CHANGE)
     assert not repo.dirt()
     repo.sh("openspec archive demo --yes")
-    theirs = [line[3:] for line in repo.dirt()]
+    theirs = [line[3:] for line in repo.dirt() if "openspec/changes" not in line]
     assert result == {path: (repo.path / path).read_bytes() if repo.has(path) else None for path in theirs}
 
 
@@ -80,7 +88,7 @@ def test_removing_what_never_existed_is_refused(repo):
 def test_a_retired_capability_goes_only_with_the_users_word(repo):
     repo.write({MAIN_SPEC: MAIN} | change("demo", removed("Hum", "Purr")) | DONE)
     with pytest.raises(SkillgenError, match="retire_capabilities"):
-        archived(repo.path, repo.path / CHANGE, override=True)
+        archived(repo.path, repo.path / CHANGE)
     repo.write(change("demo", removed("Hum", "Purr"), RETIRE))
     assert archived(repo.path, repo.path / CHANGE)[MAIN_SPEC] is None
 
