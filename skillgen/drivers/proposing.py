@@ -7,6 +7,7 @@ from skillgen.drivers.dispatching import numbered
 from skillgen.drivers.fixing import fix_plan_file
 from skillgen.drivers.ledger import open_debt
 from skillgen.drivers.session import Session
+from skillgen.drivers.upgrading import OtherToolsPlan
 from skillgen.engine import messages, planning, revisions, steps
 from skillgen.engine.debt import named_in
 from skillgen.engine.events import Created, Dispatched
@@ -21,7 +22,7 @@ from skillgen.plan.model import Plan, PlanError
 from skillgen.plan.specs import delta_files
 from skillgen.project import shown
 from skillgen.repo.change import Change
-from skillgen.rules import BRIEF
+from skillgen.rules import BRIEF, PLAN
 
 
 def drive(session: Session, phase: str) -> steps.Action | None:
@@ -59,7 +60,9 @@ def _keep(session: Session, phase: str) -> None:
         landing.land_at_once(session, steps.Land(message, Landed("documents")))
 
 
-def _open_folder(change: Change, phase: str) -> ChangeFolder:
+def _open_folder(change: Change, phase: str) -> planning.Documents:
+    if phase == "propose" and not change.in_openspec and change.plan_file.is_file():
+        return OtherToolsPlan(change)
     documents.require_name(change.root, change.folder)
     if not change.folder.exists():
         change.forget_run()
@@ -86,6 +89,9 @@ def bases(change: Change) -> dict[str, str]:
 
 
 class ChangeFolder:
+    has_proposal = True
+    plan_name = PLAN
+
     def __init__(self, change: Change) -> None:
         self.change = change
         self.folder = shown(change.folder)

@@ -14,12 +14,13 @@ from skillgen.errors import SkillgenError
 from skillgen.files import digest
 from skillgen.plan.model import Plan
 from skillgen.plan.waves import compute_waves
-from skillgen.rules import BRIEF, BRIEF_SECTIONS, PLAN, ROLES, Tier
+from skillgen.rules import BRIEF, BRIEF_SECTIONS, ROLES, Tier
 
 type Step = Append | Dispatch | Action
 
 _PATIENCE = 3  # How often the same work is asked for before it goes to the user.
 _MOST_WAVES = 20
+_HOW_TO_UPGRADE = "is a plain list; upgrade it to a graph, keeping its ids, words and ticks"
 
 
 class Documents(Protocol):
@@ -27,6 +28,13 @@ class Documents(Protocol):
 
     @property
     def folder(self) -> str: ...
+
+    @property
+    def plan_name(self) -> str: ...
+
+    @property
+    def has_proposal(self) -> bool:
+        """Whether the requirements are ours to judge, and not another tool's."""
 
     @property
     def brief(self) -> Mapping[str, str] | None:
@@ -123,10 +131,11 @@ def propose(proposal: Proposal) -> Step:
     plan = documents.plan
     tier = proposal.config.tier(len(plan.tasks)) if plan else "trivial"
     if plan and plan.mode == "ordered" and tier != "trivial" and plan.open and not proposal.state.original:
-        return Append([Upgrading({box.id: box.title for box in plan.boxes}, plan.ticked)])
+        return Append([Upgrading({box.id: box.title for box in plan.boxes if not box.chore}, plan.ticked)])
     if step := _contract(proposal, plan) or _debt(proposal, tier):
         return step
-    for role in gates.in_tier(tier, "analyst", "plan-reviewer"):
+    judges = ("analyst", "plan-reviewer") if documents.has_proposal else ("plan-reviewer",)
+    for role in gates.in_tier(tier, *judges):
         if step := _gate(proposal, role, tier):
             return step
     if proposal.state.original:
@@ -146,6 +155,8 @@ def go_through(now: Situation) -> Ask | None:
     declined = f"through {subject}"
     has_begun = bool(now.state.agents or now.state.ticks or not now.plan.open)
     if now.tier != "trivial" or now.config.confirm == "never" or has_begun or now.state.shown[declined]:
+        return None
+    if not now.layout.in_openspec:  # It could not be archived.
         return None
     start = preflight.start_question(now)
     options = []
@@ -191,7 +202,7 @@ def _contract(proposal: Proposal, plan: Plan | None) -> Step | None:
     problems = list(documents.findings)
     if plan and (original := proposal.state.original):
         if plan.mode == "ordered":
-            problems.insert(0, f"{PLAN} is a plain list; upgrade it to a graph, keeping its ids, words and ticks")
+            problems.insert(0, f"{documents.plan_name} {_HOW_TO_UPGRADE}")
         if lost := _lost_in_upgrade(original, plan):
             problems.append(f"the upgrade changed the words or tick of {some(lost)}; put them back")
     if not problems:

@@ -21,20 +21,20 @@ def findings(root: Path, folder: Path, plan: Plan | None, *, bases: Bases | None
 
     `plan` is None when it cannot be read. `bases` are those stored at the proposal, if any: see `bases_of`.
     """
-    found = _of_plan(root, folder, plan)
+    found = plan_findings(root, folder / PLAN, plan)
     if openspec.installed():
         found += [f"OpenSpec: {each}" for each in _of_openspec(root, folder, bases or {})]
     return found
 
 
-def _of_plan(root: Path, folder: Path, plan: Plan | None) -> list[str]:
+def plan_findings(root: Path, path: Path, plan: Plan | None) -> list[str]:
     config = load_config(root)
-    found = lint_plan(read_plan(folder / PLAN), max_parallel=config.max_parallel, depth=find_project(root).depth)
+    found = lint_plan(read_plan(path), max_parallel=config.max_parallel, depth=find_project(root).depth)
     if plan:
-        found += uncovered(plan, [each.name for each in delta_requirements(folder)])
+        found += uncovered(plan, [each.name for each in delta_requirements(path.parent)])
         if config.tier(len(plan.tasks)) == "trivial":
             found = [each for each in found if each.code not in _THIN]
-    return [each.show(PLAN) for each in found]
+    return [each.show(path.name) for each in found]
 
 
 def _of_openspec(root: Path, folder: Path, bases: Bases) -> list[str]:

@@ -150,6 +150,19 @@ def test_an_archive_step_is_ticked_by_the_archive_which_optional_tasks_do_not_ho
     assert not repo.git("status", "--porcelain")
 
 
+def test_propose_upgrades_a_list_where_its_tool_keeps_it(repo):
+    ids = [f"T{number}" for number in range(1, 8)]
+    chat = Chat(
+        repo, ".omo/plans/sum.md", "".join(f"- [ ] {id} Make it\n" for id in ids) + "- [ ] T8 Commit\n", made(*ids)
+    )
+    told = repo.ok("next", "sum", "--phase", "propose")
+    assert "sum.md is a plain list" in told and "W024" in told
+    tasks = "".join(f"- [ ] {id} Make it\n  - files: {id}.txt\n  - verify: `test -f {id}.txt`\n" for id in ids)
+    repo.write({chat.path: f"<!-- deps: -->\n{tasks}"})
+    assert "Wave 1: T1, T2, T3, T4, T5, T6, T7" in chat.finish("--phase", "propose")
+    assert not repo.git("status", "--porcelain") and not repo.has("openspec/changes/sum")
+
+
 GUIDES = "- [ ] 1. Write `docs/colour.md`, like guides/old.md\n- [ ] 2. Write `docs/spacing.md`\n"
 
 
