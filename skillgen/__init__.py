@@ -10,6 +10,8 @@ lazy from skillgen.plan.model import Box, Finding, Plan
 lazy from skillgen.plan.reader import parse_plan
 lazy from skillgen.plan.waves import Schedule, compute_waves
 lazy from skillgen.reports.cost import Cost, Figures, change_cost
+lazy from skillgen.runner.api import run_change
+lazy from skillgen.runner.progress import JobProgress, Progress
 
 __version__ = "0.2.0"
 
@@ -19,7 +21,9 @@ __all__ = [
     "Cost",
     "Figures",
     "Finding",
+    "JobProgress",
     "Plan",
+    "Progress",
     "Schedule",
     "SkillgenError",
     "build_pack",
@@ -30,4 +34,5 @@ __all__ = [
     "load_config",
     "parse_plan",
     "render_pack",
+    "run_change",
 ]

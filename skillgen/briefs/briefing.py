@@ -67,7 +67,7 @@ class Briefing:
 
     def _command(self, verb: str, job: Job, room: Path | None) -> str:
         if room:
-            return f"{self.change.helper} {verb} {quoted(self.change.name)} {job.id}"
+            return f"skillgen {verb} {quoted(self.change.name)} {job.id}"
         return self.change.command(verb, job.id)
 
     def _documents(self, room: Path | None) -> list[str]:

@@ -27,20 +27,28 @@ def next_command(name: str, more: tuple[str, ...], phase: str, only: tuple[str, 
 
     It is safe to repeat, and carries on after a crash.
     """
-    if more and not only:
-        raise click.UsageError(f"Got unexpected extra argument ({more[0]})")
+    tasks = named_tasks(only, more)
     change = Change(name)
-    change.flags = [f"--only {quoted(id)}" for id in (*only, *more)]
-    action = next_action(change, phase, [*only, *more])
-    lines = [*action["notices"], *action_lines(change, action)]
+    change.flags = [f"--only {quoted(id)}" for id in tasks]
+    action = next_action(change, phase, tasks)
+    lines = [*action["notices"], *(_dispatch_lines(change, action) if "jobs" in action else ending_lines(action))]
     finish(as_json, action, lines, action["action"], code=int(action["action"] == "halted"))
 
 
-def action_lines(change: Change, action: Outcome) -> Iterator[str]:
+def named_tasks(only: tuple[str, ...], more: tuple[str, ...]) -> list[str]:
+    """`--only T1 T2` is as good as `--only T1 --only T2`."""
+    if more and not only:
+        raise click.UsageError(f"Got unexpected extra argument ({more[0]})")
+    return [*only, *more]
+
+
+def _dispatch_lines(change: Change, action: Outcome) -> Iterator[str]:
+    yield from host_named(change.config.host).dispatch_lines([job["call"] for job in action["jobs"]])
+    yield f"When all have returned: {change.again(action['phase'])}"
+
+
+def ending_lines(action: Outcome) -> Iterator[str]:
     match action["action"]:
-        case "dispatch":
-            yield from host_named(change.config.host).dispatch_lines([job["call"] for job in action["jobs"]])
-            yield f"When all have returned: {change.again(action['phase'])}"
         case "ask":
             language = (
                 f", with the question and its options put into {action['language']}" if action["language"] else ""

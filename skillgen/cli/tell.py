@@ -8,6 +8,7 @@ from skillgen.cli.output import json_option, reply
 from skillgen.drivers import inbox
 from skillgen.repo.change import Change
 from skillgen.rules import JUDGE_OUTCOMES, LOST, WORKER_OUTCOMES
+from skillgen.runner.mailbox import Mailbox
 lazy from skillgen.drivers import answers
 
 change_argument = click.argument("name", metavar="CHANGE")
@@ -23,6 +24,8 @@ def claim_command(name: str, job: str, paths: tuple[str, ...], as_json: bool) ->
 
     JOB is a job id or a task id. Paths are relative to the project.
     """
+    if Mailbox.of_this_process(name):
+        reply(as_json, "This room is yours alone, so you may change that without a claim.")
     reply(as_json, *inbox.claim(Change(name), job, paths))
 
 
@@ -42,7 +45,8 @@ def claim_command(name: str, job: str, paths: tuple[str, ...], as_json: bool) ->
 @json_option
 def report_command(name: str, job: str, as_json: bool, **details: Any) -> None:
     """Hand over the result of a job. The last six options may be repeated."""
-    reply(as_json, inbox.report(Change(name), job, inbox.Report(**details)))
+    report, mailbox = inbox.Report(**details), Mailbox.of_this_process(name)
+    reply(as_json, mailbox.post(job, report) if mailbox else inbox.report(Change(name), job, report))
 
 
 @click.command("answer")

@@ -5,7 +5,7 @@ from pathlib import Path
 from skillgen.drivers import hooks
 from skillgen.drivers.session import Session
 from skillgen.engine.debt import owed
-from skillgen.engine.events import Checked, Formatted
+from skillgen.engine.events import Checked, Formatted, LeftOut
 from skillgen.engine.facts import Event
 from skillgen.engine.steps import Run
 from skillgen.engine.work import Check, Edit, Trial
@@ -71,8 +71,10 @@ def _run_hook(session: Session, trial: Trial, check: Check) -> None:
         for path in sorted(work)
         if hooked.files[path] != files[path] and files[path] not in state.formatted and hooked.exit.ok
     }
-    if edits or hooked.left_out:
-        session.append(Formatted(edits, hooked.left_out))
+    if edits:
+        session.append(Formatted(edits))
+    if hooked.left_out:
+        session.append(LeftOut(hooked.left_out))
     formatted = trial._replace(files={**trial.files, **{path: edit.new for path, edit in edits.items()}})
     _record(session, formatted, check, hooked.exit, log, hooked.commit, hooked.setup)
 

@@ -23,8 +23,8 @@ def notices(change: Change, happened: Iterable[facts.Event]) -> Iterator[str]:
                 yield f"The commit of {some(event.undone)} was undone, so that is open again."
             case facts.Reopened(tasks, broken=True):
                 yield f"The command of {some(tasks)} no longer passes, so that is open again."
-            case events.Formatted(left_out=[_, *_]):
-                yield f"The pre-commit hook changed {some(event.left_out)}, which no task names; that is left out."
+            case events.LeftOut(paths):
+                yield f"A hook or an agent changed {some(paths)} in a room; no task names that, so it is left out."
             case facts.Followed(_, tasks):
                 yield f"Added follow-up tasks to the plan: {some(tasks)}."
             case facts.Owed():

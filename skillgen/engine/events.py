@@ -266,10 +266,15 @@ class Checked(Event):
 
 
 class Formatted(Event):
-    """A hook rewrote these files of the work, and changed others that are left out."""
+    """A hook rewrote these files of the work."""
 
     edits: dict[str, Edit]
-    left_out: list[str]
+
+
+class LeftOut(Event):
+    """A hook or an agent changed these paths in a room, and no commit takes that."""
+
+    paths: list[str]
 
 
 class Weighed(Event):

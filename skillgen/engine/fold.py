@@ -322,6 +322,8 @@ def _apply_queue(state: State, event: facts.Event) -> None:
             _forget_failures(state)
         case events.Formatted():
             _formatted(state, event)
+        case events.LeftOut(paths):
+            state.never_landed.update(paths)
         case events.Weighed(id, idle) if id in state.units:
             state.units[id].idle = idle
         case events.Probed():
@@ -366,7 +368,6 @@ def _forget_failures(state: State) -> None:
 
 
 def _formatted(state: State, event: events.Formatted) -> None:
-    state.never_landed.update(event.left_out)
     state.formatted.update(edit.new for edit in event.edits.values())
     for unit in state.units.values():
         edits = dict(unit.work.edits)

@@ -17,7 +17,7 @@ PACKS = (".opencode/skills", ".claude/skills", ".agents/skills")
 PLANS: tuple[str, ...] = (".omo/plans/{}.md",)
 
 # Patterns for `plan.paths.owns`: untracked files that a host writes into a project, and that are nobody's changes.
-LEFTOVERS = (
+LEFTOVERS: tuple[str, ...] = (
     "**/.omo/**",
     "**/.sisyphus/**",
     "**/.opencode/.gitignore",
@@ -31,7 +31,7 @@ LEFTOVERS = (
 )
 
 # Likewise, the hosts' config and packs. They are a job's work only if its task names them.
-HOST_FILES = (
+HOST_FILES: tuple[str, ...] = (
     "**/opencode.json",
     "**/opencode.jsonc",
     "**/.opencode/**",

@@ -55,7 +55,8 @@ class Change:
         self.view = self.home / "view" / self.git.prefix if branch else self.root  # Where documents are read.
         self.plan_file, self.record_file = self.view / self.layout.plan, self.view / self.layout.record
         self.folder = self.plan_file.parent
-        self.flags: list[str] = []  # Repeated in every `next` that is printed.
+        self.verb = "next"  # With its flags, the command that carries apply on.
+        self.flags: list[str] = []
         self._parsed: tuple[bytes, Plan] | None = None
         self._planned: tuple[Plan, list[str], Plan] | None = None
         self._record: Record | None = None
@@ -81,7 +82,7 @@ class Change:
         return " ".join([self.helper, verb, self.argument, *words])
 
     def again(self, phase: str = "apply") -> str:
-        return self.command("next", *self.flags) if phase == "apply" else self.command("next", "--phase", phase)
+        return self.command(self.verb, *self.flags) if phase == "apply" else self.command("next", "--phase", phase)
 
     @cached_property
     def config(self) -> Config:

@@ -73,6 +73,7 @@ class ProcessTree:
         self._closing = threading.Lock()
         self._closed = False
         self._guard = Guard()
+        self.thread = threading.current_thread()
         try:
             with _as_file(input) as stdin:
                 self.process = subprocess.Popen(
@@ -89,11 +90,13 @@ class ProcessTree:
         except BaseException:
             self._guard.end()
             raise
+        _running.add(self)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
+        _running.discard(self)
         self.end()
 
     def end(self) -> None:
@@ -109,6 +112,16 @@ class ProcessTree:
         with self._closing:
             self._guard.release()
             self._closed = True
+
+
+_running: set[ProcessTree] = set()
+
+
+def end_trees_of(thread: threading.Thread) -> None:
+    """End the commands that another thread is waiting for."""
+    for tree in _running.copy():
+        if tree.thread is thread:
+            tree.end()
 
 
 def _as_file(text: str) -> IO[bytes]:
