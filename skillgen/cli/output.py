@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Mapping
-from typing import NoReturn, TextIO
+from typing import Any, NoReturn, TextIO
 lazy import json
 
 import click
@@ -26,6 +26,13 @@ def finish(
     else:
         print("\n".join(map(printable, [*lines, f"status: {status}"])), file=stream)
     sys.exit(code)
+
+
+def plain(value: Any) -> Any:
+    """Named tuples, at any depth, as the objects that JSON shows."""
+    if hasattr(value, "_asdict"):
+        return {name: plain(field) for name, field in value._asdict().items()}
+    return [plain(each) for each in value] if isinstance(value, list) else value
 
 
 def count(number: int, noun: str) -> str:

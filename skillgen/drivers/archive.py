@@ -14,6 +14,7 @@ from skillgen.engine import messages
 from skillgen.engine.closing import standings, subject_of
 from skillgen.engine.events import Archiving
 from skillgen.engine.facts import Landed
+from skillgen.engine.progress import open_checks
 from skillgen.engine.revisions import outdated
 from skillgen.engine.secrets import masked
 from skillgen.engine.situation import Situation
@@ -22,7 +23,6 @@ from skillgen.engine.work import Entry
 from skillgen.errors import SkillgenError
 from skillgen.openspec.archive import Archive, prepared
 from skillgen.plan.edit import set_boxes
-from skillgen.plan.model import Plan
 from skillgen.repo.change import Change
 from skillgen.repo.record import state_in
 from skillgen.reports.chat_usage import chat_spending
@@ -75,18 +75,12 @@ def unfinished(now: Situation) -> Iterator[str]:
         return
     if now.repository.undone:
         yield f"the commit of {some(now.repository.undone)} was undone; run {now.again}"
-    if checks := _open_checks(now.plan):
+    if checks := open_checks(now.plan):
         yield f"checks are open under finished tasks, on line {some(checks)} of {now.layout.plan}"
     subject = subject_of(now.state, now.repository.documents_digest)
     for role, standing in standings(now.state, now.plan, now.config, subject).items():
         if standing != "passed":
             yield f"the {ROLES[role].gate} gate has not passed on the change as it is now; run {now.again}"
-
-
-def _open_checks(plan: Plan) -> list[str]:
-    """The lines of open checks, apart from those of optional tasks that were skipped."""
-    checks = [box for box in plan.boxes if box.kind == "check" and not box.done]
-    return [str(box.line) for box in checks if plan.skipped.isdisjoint(each.id for each in plan.ancestors(box))]
 
 
 def _objections_of_git(session: Session, result: Archive) -> Iterator[str]:

@@ -80,10 +80,10 @@ class Proposal(NamedTuple):
         return f"{self.helper} next {self.change} --phase {phase}"
 
 
-def _unapproved(proposal: Proposal) -> tuple[str, str] | None:
+def unapproved_section(state: State, brief: Mapping[str, str] | None) -> tuple[str, str] | None:
     for section in BRIEF_SECTIONS:
-        text = (proposal.documents.brief or {}).get(section, "")
-        if _words(text) not in proposal.state.gates[f"design:{section}"].passed:
+        text = (brief or {}).get(section, "")
+        if _words(text) not in state.gates[f"design:{section}"].passed:
             return section, text
     return None
 
@@ -94,7 +94,7 @@ def _words(text: str) -> str:
 
 def brainstorm(proposal: Proposal) -> Step:
     path = f"{proposal.documents.folder}/{BRIEF}"
-    if not (unapproved := _unapproved(proposal)):
+    if not (unapproved := unapproved_section(proposal.state, proposal.documents.brief)):
         return Done(
             f"The design in {path} is approved. Next: {proposal.config.invocation('propose')} {proposal.change}"
         )
@@ -121,7 +121,7 @@ def brainstorm(proposal: Proposal) -> Step:
 
 def propose(proposal: Proposal) -> Step:
     documents = proposal.documents
-    if documents.brief is not None and (unapproved := _unapproved(proposal)):
+    if documents.brief is not None and (unapproved := unapproved_section(proposal.state, proposal.documents.brief)):
         again = proposal.again("brainstorm")
         raise SkillgenError(f"the user has not approved `## {unapproved[0]}` of {BRIEF} as it now reads; run {again}")
     if step := _write(proposal):

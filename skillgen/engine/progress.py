@@ -59,6 +59,12 @@ def unexplained_ticks(state: State, plan: Plan) -> list[str]:
     return [id for id, task in plan.tasks.items() if task.done != (id in state.ticks)]
 
 
+def open_checks(plan: Plan) -> list[str]:
+    """The lines of open checks, apart from those of optional tasks that were skipped."""
+    checks = [box for box in plan.boxes if box.kind == "check" and not box.done]
+    return [str(box.line) for box in checks if plan.skipped.isdisjoint(each.id for each in plan.ancestors(box))]
+
+
 def upgrade_hint(plan: Plan, config: Config) -> list[str]:
     if config.tier(sum(task.batch is not None for task in plan.open)) == "trivial":
         return []

@@ -34,7 +34,7 @@ lazy from skillgen.plan.specs import Requirement, delta_requirements
 class Change:
     """With `branch`, the change as that branch has it, and the user's checkout is neither read nor written."""
 
-    def __init__(self, argument: str, branch: str | None = None) -> None:
+    def __init__(self, argument: str, branch: str | None = None, view: Path | None = None) -> None:
         plan = plan_path(argument)
         self.project = find_project(plan.parent)
         if not plan.parent.exists() and plan.parent.parent == find_project().changes:
@@ -52,7 +52,9 @@ class Change:
         self.slug = re.sub(r"[^\w-]", "-", self.name)[:80]
         self.key = f"{self.slug}-{digest(self.git.prefix, self.layout.plan)[:4]}"
         self.home = self.git.ours / self.key  # For what goes with the journal.
-        self.view = self.home / "view" / self.git.prefix if branch else self.root  # Where documents are read.
+        # Where documents are read.
+        self.view = (view or self.home / "view") / self.git.prefix if branch else self.root
+        self.desk = self.home / "desk" if branch else self.root / ".skillgen" / self.slug
         self.plan_file, self.record_file = self.view / self.layout.plan, self.view / self.layout.record
         self.folder = self.plan_file.parent
         self.verb = "next"  # With its flags, the command that carries apply on.
@@ -126,12 +128,11 @@ class Change:
 
     def desk_file(self, name: str) -> Path:
         """A place for a brief or a log, in a folder that git ignores and anyone may delete between waves."""
-        folder = self.home / "desk" if self.branch else self.root / ".skillgen" / self.slug
-        folder.mkdir(parents=True, exist_ok=True)
-        ignore = folder.parent / ".gitignore"
+        self.desk.mkdir(parents=True, exist_ok=True)
+        ignore = self.desk.parent / ".gitignore"
         if not ignore.exists() or not ignore.stat().st_size:
             ignore.write_text("*\n")
-        return folder / name
+        return self.desk / name
 
     @cached_property
     def journal(self) -> Journal:

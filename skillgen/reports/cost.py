@@ -8,8 +8,9 @@ from skillgen.engine.facts import Spent
 from skillgen.engine.steps import some
 from skillgen.hosts.events import Usage
 from skillgen.project import find_project
-from skillgen.repo.change import Change, active_or_archived
+from skillgen.repo.change import Change
 from skillgen.reports.chat_usage import MAIN, chat_spending
+from skillgen.reports.viewing import viewed
 
 
 @dataclass(frozen=True)
@@ -37,11 +38,12 @@ class Cost:
 def change_cost(change: str | None = None) -> Cost:
     """What a change cost, given its name or path. With none, all active changes, with tasks named CHANGE/ID."""
     if change:
-        return cost_of(active_or_archived(change))
+        with viewed(change) as named:
+            return cost_of(named)
     by_change, notes = {}, []
     for plan in find_project().all_plans():
-        each = Change(str(plan))
-        spent, gaps = _spending(each)
+        with viewed(str(plan)) as each:
+            spent, gaps = _spending(each)
         by_change[each.name] = [replace(job, tasks=[f"{each.name}/{id}" for id in job.tasks]) for job in spent]
         notes += [f"{each.name}: {gap}" for gap in gaps]
     return _add_up(by_change, notes)

@@ -35,3 +35,12 @@ def test_colour_is_only_for_a_terminal_and_never_from_the_plan(repo):
     assert "\x1b[1mWave 1\x1b[0m" in text and "\x1b[31m" not in text
     assert "\x1b[33mW002\x1b[0m" in on_terminal(repo, "lint")
     assert "\x1b" not in repo.ok("lint")
+
+
+def test_status_is_coloured_and_fitted_likewise(repo):
+    repo.write({PLAN: f"- [ ] T1 {TITLE}\n"})
+    line = on_terminal(repo, "status", "demo", NO_COLOR="1").splitlines()[3]
+    assert line.endswith("…") and 47 < columns(line) <= 50
+    text = on_terminal(repo, "status", "demo")
+    assert "\x1b[1mTo come\x1b[0m" in text and "\x1b[31m" not in text
+    assert TITLE.replace("\x1b", "?").strip() in repo.ok("status", "demo")

@@ -257,7 +257,7 @@ def test_a_deleted_change_does_not_lend_its_approvals_to_a_new_one(repo, crew, n
 def test_a_deleted_change_does_not_wait_for_its_review(repo, crew, no_openspec):
     repo.write(documents(4))
     assert crew.next(*PROPOSE)["action"] == "dispatch"
-    assert "Next: skillgen next demo --phase propose" in repo.ok("status", "demo")
+    assert "/skillgen-propose demo" in repo.ok("status", "demo")
     shutil.rmtree(repo.path / CHANGE)
     assert "proposal.md" in crew.next(*PROPOSE)["what"]
 
