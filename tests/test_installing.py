@@ -69,6 +69,8 @@ def test_the_hooks_under_the_real_pre_commit_of_an_older_venv(repo, source, olde
     )
     repo.sh("pre-commit install && git add -A && git commit -m sound")
     assert str(older_venv) in repo.read(".git/hooks/pre-commit")
-    repo.write({PLAN: "- [ ] T1 a (depends: T1)\n", "skillgen.yaml": "language: French\n"})
+    plans = [PLAN, "specs/001-a/tasks.md", ".kiro/specs/b/tasks.md", ".omo/plans/c.md"]
+    repo.write(dict.fromkeys(plans, "- [ ] T1 a (depends: T1)\n") | {"skillgen.yaml": "language: French\n"})
     result = repo.sh("git add -A && git commit -m unsound", check=False)
-    assert result.code and f"{PLAN}:1:1: E010" in result.text and "status: drift" in result.text
+    assert result.code and "status: drift" in result.text
+    assert all(f"{plan}:1:1: E010" in result.text for plan in plans)

@@ -142,46 +142,51 @@ class Plan:
         return [box, *self.ancestors(box)]
 
     def ticked_with(self, ids: Collection[str]) -> dict[str, list[str]]:
-        """Every box that finishing these tasks ticks, each with those of the tasks that it rests on.
-
-        A skipped task that only commits is ticked with the last of the work before it.
-        """
+        """Every box that finishing these tasks ticks, each with those of the tasks that it rests on."""
         finished = set(ids)
-        still_open = {task.id for task in self.open} - finished
-        still_open.update(box.id for box in self.left if box.chore == "archive")
-        unfinished = {group.id for task in self.open if task.id in still_open for group in self.ancestors(task)}
+        remaining = [task for task in self.open if task.id not in finished]
+        unfinished = {group.id for task in remaining for group in self.ancestors(task)}
         ticked: dict[str, list[str]] = {}
         for task in self.tasks.values():
-            if task.id not in finished:
-                continue
-            for box in self.lineage(task):
-                if box.id not in unfinished:
+            if task.id in finished:
+                for box in self.lineage(task):
                     ticked.setdefault(box.id, []).append(task.id)
-        for commit in self._commits_after(still_open, is_after=False):
-            for box in self.lineage(commit):
-                if not box.done and not box.verify and box.id not in unfinished:
-                    ticked.setdefault(box.id, [])
+        for box in self._ticked_by_committing(remaining):
+            ticked.setdefault(box.id, [])
+        ticked = {id: tasks for id, tasks in ticked.items() if id not in unfinished}
         for id, tasks in list(ticked.items()):
             ticked.update({check.id: tasks for check in self.checks(id)})
         return ticked
 
     def reopened_with(self, ids: Collection[str]) -> set[str]:
-        """Every box that reopening these tasks unticks."""
+        """Every box that reopening these tasks unticks, with the commits that follow them."""
+        commits = self._commits & self._behind(ids) if self._commits else set()
         reopened = set()
-        commits = [box.id for box in self._commits_after(ids, is_after=True)]
         for id in self.by_id.keys() & {*ids, *commits}:
             for box in self.lineage(self.by_id[id]):
                 reopened.add(box.id)
                 reopened.update(check.id for check in self.checks(box.id))
         return reopened
 
-    def _commits_after(self, ids: Collection[str], *, is_after: bool) -> list[Box]:
-        """The skipped tasks that only commit, and that do, or do not, wait for any of these tasks."""
-        commits = [box for box in self.boxes if box.chore == "commit" and box.id in self.skipped]
-        if not commits:
-            return []
+    @cached_property
+    def _commits(self) -> set[str]:
+        """The skipped tasks that only commit."""
+        return {id for id in self.skipped if self.by_id[id].chore == "commit"}
+
+    def _ticked_by_committing(self, remaining: list[Box]) -> Iterator[Box]:
+        """Each open commit that waits for none of the `remaining` tasks, nor for the archive, with its groups."""
+        if not self._commits:
+            return
+        archives = [box for box in self.left if box.chore == "archive"]
+        waiting = self._behind([box.id for box in (*remaining, *archives)])
+        for commit in self.left:
+            if commit.id in self._commits and commit.id not in waiting:
+                yield from (box for box in self.lineage(commit) if not box.verify)
+
+    def _behind(self, ids: Collection[str]) -> set[str]:
+        """These nodes, and all that wait for them."""
         behind = set(ids)
         for node, before in self.needs.items():
             if not behind.isdisjoint(before):
                 behind.add(node)
-        return [box for box in commits if (box.id in behind) == is_after]
+        return behind
