@@ -23,8 +23,9 @@ def take_in(state: State, note_command: str, paths: Sequence[str], *, is_undistu
         "contradicts. Edit a ticked task only if its words are now wrong, and leave every box as it is. "
         "Add a task for new work. If nothing lasts, change nothing."
     )
-    command = f"{note_command} --taken-in {state.open_notes[-1].id}"
-    return Chore("\n".join([*said, advice]), command, [Revising()] if is_undisturbed else [], paths)
+    last = state.open_notes[-1].id
+    command = f"{note_command} --taken-in {last}"
+    return Chore("\n".join([*said, advice]), command, [Revising()] if is_undisturbed else [], paths, last)
 
 
 def outdated(state: State, plan: Plan, coverage: Coverage) -> dict[str, list[str]]:

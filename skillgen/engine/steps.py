@@ -105,7 +105,7 @@ class Chore(NamedTuple):
     command: str
     events: Sequence[Event] = ()
     paths: Sequence[str] = ()  # What may be changed to do it.
-    done: Sequence[Event] = ()  # What `command` appends, for a driver that has an agent do it.
+    note: str = ""  # The id of the note that `command` takes in, if it does.
 
 
 class Done(NamedTuple):

@@ -5,7 +5,6 @@ from skillgen.drivers.session import Session
 from skillgen.engine import messages
 from skillgen.engine.events import Job
 from skillgen.engine.facts import Landed
-from skillgen.engine.guards import agreement
 from skillgen.engine.situation import Situation
 from skillgen.engine.steps import Chore, Land, some
 from skillgen.engine.work import Edit
@@ -20,10 +19,10 @@ ROLE = "editor"
 
 def order_for(session: Session, now: Situation, chore: Chore, id: str) -> Order:
     head = session.store.commit(now.repository.tip, {**now.repository.documents, **now.repository.guarded})
-    layout = now.layout
+    layout, guarded = now.layout, now.repository.guarded
 
     def is_taken(path: str) -> bool:
-        is_document = path in now.repository.guarded or path == layout.config or path.endswith(".md")
+        is_document = path in guarded or path == layout.config or path.endswith(".md")
         return is_document and path != layout.record and owns(chore.paths, path)
 
     return Order(Job(id, ROLE, []), now.repository.branch, head, head, is_taken)
@@ -46,9 +45,9 @@ def take(session: Session, edits: dict[str, Edit]) -> bool:
     if change.branch:
         message = messages.about(change.config, change.name, f"update {some(list(edits), 3)}")
         files = {path: edit.new for path, edit in edits.items()}
-        return landing.land(session, Land(message, Landed("documents"), files))
+        has_landed = landing.land(session, Land(message, Landed("documents"), files))
+        session.situation()  # It brings the branch's documents up to date.
+        return has_landed
     write_files(session.store, edits)
     session.forget()
-    if change.state.agreed:
-        session.append(agreement(session.situation()))
     return True

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 
 from skillgen.briefs.briefing import Briefing
+from skillgen.drivers import answers
 from skillgen.drivers.session import Session
 from skillgen.engine.situation import Situation
 from skillgen.engine.steps import Chore, some
@@ -82,9 +83,10 @@ class Crew:
             return
         self._session.append(jobs.spent(agent))
         is_done = ending.report and ending.report.outcome in ("done", "pass")
-        if is_done and ending.collected and chores.take(self._session, ending.collected.edits):
-            self._session.append(*chore.done)
-        elif chore.done:  # It would only be asked for again.
+        is_taken = is_done and ending.collected and chores.take(self._session, ending.collected.edits)
+        if chore.note and is_taken:
+            answers.take_in(self._session.change, chore.note)
+        elif chore.note:  # It would only be asked for again.
             why = ending.report.summary if ending.report else ending.lost
             self._pace.halt = f"An agent could not do this: {chore.text}\n{why}\nDo it yourself, then: {chore.command}"
 
