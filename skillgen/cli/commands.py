@@ -21,7 +21,7 @@ FOR_PEOPLE = {
     "doctor": Entry("doctor", ""),
     "waves": Entry("waves", "add-login --format mermaid"),
     "lint": Entry("lint", "add-login --fix"),
-    "run": Entry("run", "add-login --budget 5"),
+    "run": Entry("unattended", "add-login --budget 5"),
     "status": Entry("status", "add-login"),
     "cost": Entry("cost", "add-login"),
     "reproduce": Entry("reproduce", "add-login T3"),
