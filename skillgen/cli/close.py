@@ -3,6 +3,7 @@
 import click
 
 from skillgen.cli.output import json_option, reply
+from skillgen.drivers.abandon import abandon_change
 from skillgen.drivers.archive import archive
 from skillgen.drivers.rollback import rollback
 from skillgen.repo.change import Change
@@ -27,3 +28,14 @@ def rollback_command(name: str, keep: int | None, as_json: bool) -> None:
 def archive_command(name: str, override: str | None, as_json: bool) -> None:
     """Have OpenSpec merge a finished change's specs, and commit."""
     reply(as_json, archive(Change(name), override))
+
+
+@click.command("abandon")
+@click.argument("name", metavar="CHANGE")
+@json_option
+def abandon_command(name: str, as_json: bool) -> None:
+    """Give a change up, and remove its folder by a commit.
+
+    Open work and uncommitted documents go to a stash. Code that has landed stays.
+    """
+    reply(as_json, abandon_change(name))

@@ -24,11 +24,14 @@ FOR_PEOPLE = {
     "run": Entry("unattended", "add-login --budget 5"),
     "status": Entry("status", "add-login"),
     "cost": Entry("cost", "add-login"),
+    "summary": Entry("summary", "add-login"),
+    "verify": Entry("verify", "--strict"),
     "reproduce": Entry("reproduce", "add-login T3"),
     "note": Entry("tell", 'add-login "Lock an account after five tries"'),
     "rollback": Entry("close", "add-login --to 2"),
     "debt": Entry("debt", "--json"),
     "archive": Entry("close", "add-login"),
+    "abandon": Entry("close", "add-login"),
     "clean": Entry("clean", ""),
 }
 FOR_AGENTS = {

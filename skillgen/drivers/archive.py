@@ -11,11 +11,9 @@ from skillgen.drivers.ledger import debt_listing
 from skillgen.drivers.proposing import bases
 from skillgen.drivers.session import Session
 from skillgen.engine import messages
-from skillgen.engine.closing import standings, subject_of
+from skillgen.engine.assurance import open_checks, unfinished
 from skillgen.engine.events import Archiving
 from skillgen.engine.facts import Landed
-from skillgen.engine.progress import open_checks
-from skillgen.engine.revisions import outdated
 from skillgen.engine.secrets import masked
 from skillgen.engine.situation import Situation
 from skillgen.engine.steps import Land, some
@@ -26,7 +24,7 @@ from skillgen.plan.edit import set_boxes
 from skillgen.repo.change import Change
 from skillgen.repo.record import state_in
 from skillgen.reports.chat_usage import chat_spending
-from skillgen.rules import PLAN, RECORD, ROLES
+from skillgen.rules import PLAN, RECORD
 
 
 def archive(change: Change, override: str | None) -> str:
@@ -52,7 +50,7 @@ def _archive(session: Session, override: str | None) -> None:
         raise SkillgenError(f"{now.layout.plan} is not in openspec/changes/, so OpenSpec cannot archive it")
     if now.state.is_under_way:
         raise SkillgenError(f"a wave of {change.name} is open; finish it first: {change.again()}")
-    result = prepared(change.root, change.folder, bases=bases(change), reasons=list(unfinished(now)))
+    result = prepared(change.root, change.folder, bases=bases(change), reasons=list(_unfinished(now)))
     reasons = [*result.objections, *_objections_of_git(session, result)]
     if reasons and not override:
         advice = f"If the user wants it all the same: {change.command('archive', '--override', repr('their reason'))}"
@@ -65,22 +63,16 @@ def _archive(session: Session, override: str | None) -> None:
     landing.land_at_once(session, Land(message, landed, _files(session, result), facts=spent, takes_edits=True))
 
 
-def unfinished(now: Situation) -> Iterator[str]:
+def _unfinished(now: Situation) -> Iterator[str]:
+    repository = now.repository
+    reasons = list(unfinished(now.state, now.plan, now.config, repository.coverage, repository.documents_digest))
     if now.state.open_notes:
-        yield f"a note of the user's has not been put into the documents; run {now.again}"
-    if changed := outdated(now.state, now.plan, now.repository.coverage):
-        yield f"the text or requirements of {some(list(changed))} changed after the tick; run {now.again}"
-    if now.plan.open:
-        yield f"tasks are open: {some([task.id for task in now.plan.open])}; run {now.again}"
-        return
-    if now.repository.undone:
-        yield f"the commit of {some(now.repository.undone)} was undone; run {now.again}"
+        reasons.insert(0, "a note of the user's has not been put into the documents")
+    if repository.undone:
+        reasons.append(f"the commit of {some(repository.undone)} was undone")
+    yield from (f"{reason}; run {now.again}" for reason in reasons)
     if checks := open_checks(now.plan):
         yield f"checks are open under finished tasks, on line {some(checks)} of {now.layout.plan}"
-    subject = subject_of(now.state, now.repository.documents_digest)
-    for role, standing in standings(now.state, now.plan, now.config, subject).items():
-        if standing != "passed":
-            yield f"the {ROLES[role].gate} gate has not passed on the change as it is now; run {now.again}"
 
 
 def _objections_of_git(session: Session, result: Archive) -> Iterator[str]:

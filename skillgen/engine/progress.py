@@ -47,10 +47,14 @@ def verifies(plan: Plan, tasks: Collection[str]) -> list[Verify]:
     return found
 
 
+def is_by_person(state: State, id: str) -> bool:
+    """Whether a ticked task is one that the user was asked to do: they confirmed it, or deferred and then ticked it."""
+    return id in state.deferred or (id in state.ticks and state.ticks[id].how == "person")
+
+
 def ticked_verifies(state: State, plan: Plan) -> list[Verify]:
     """The commands that must hold for the ticked boxes, less those that the user has retired."""
-    by_person = {id for id, tick in state.ticks.items() if tick.how == "person"}
-    ticked = [id for id, task in plan.tasks.items() if task.done and id not in by_person]
+    ticked = [id for id, task in plan.tasks.items() if task.done and not is_by_person(state, id)]
     return [verify for verify in verifies(plan, ticked) if verify.command not in state.retired]
 
 

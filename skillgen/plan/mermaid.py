@@ -1,4 +1,4 @@
-"""A plan's open tasks as a Mermaid flowchart."""
+"""A plan's tasks as a Mermaid flowchart."""
 
 import re
 from collections.abc import Iterator
@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from skillgen.plan.model import Box, Plan
 
 
-def flowchart(plan: Plan, waves: list[list[str]]) -> Iterator[str]:
+def flowchart(plan: Plan, waves: list[list[str]], heading: str = "Wave") -> Iterator[str]:
     names = {id: f"n{plan.tasks[id].line}" for wave in waves for id in wave}
     yield "flowchart LR"
     for number, wave in enumerate(waves, 1):
-        yield f'  subgraph wave{number}["Wave {number}"]'
+        yield f'  subgraph wave{number}["{heading} {number}"]'
         for id in wave:
             yield f"    {names[id]}{_label(plan.tasks[id])}"
         yield "  end"

@@ -110,10 +110,10 @@ class Change:
 
     def documents_digest(self) -> str:
         """Of the documents' words, apart from ticks and line ends."""
-        return documents_digest(self.folder, *([] if self.in_openspec else [self.plan_file.name]))
+        return documents_digest(self.folder, *([] if self.in_openspec or self.is_archived else [self.plan_file.name]))
 
     def requirements(self) -> list[Requirement]:
-        return delta_requirements(self.folder) if self.in_openspec else []
+        return delta_requirements(self.folder) if self.in_openspec or self.is_archived else []
 
     def coverage(self) -> Coverage:
         return Coverage(self.plan, self.requirements())
