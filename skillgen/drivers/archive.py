@@ -11,9 +11,10 @@ from skillgen.drivers.ledger import debt_listing
 from skillgen.drivers.proposing import bases
 from skillgen.drivers.session import Session
 from skillgen.engine import messages
-from skillgen.engine.assurance import open_checks, unfinished
+from skillgen.engine.assurance import unfinished
 from skillgen.engine.events import Archiving
 from skillgen.engine.facts import Landed
+from skillgen.engine.progress import open_checks
 from skillgen.engine.secrets import masked
 from skillgen.engine.situation import Situation
 from skillgen.engine.steps import Land, some

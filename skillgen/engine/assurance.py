@@ -53,14 +53,3 @@ def unfinished(state: State, plan: Plan, config: Config, coverage: Coverage, doc
     for role, verdict in closing_verdicts(state, plan, config, documents_digest).items():
         if verdict not in ("passed", "accepted"):
             yield f"the {ROLES[role].gate} gate has not passed on the change as it is now"
-
-
-def open_checks(plan: Plan) -> list[str]:
-    """The lines of open checks under finished tasks."""
-    unfinished = {box.id for task in (*plan.open, *plan.left) for box in plan.lineage(task)}
-    checks = [box for box in plan.boxes if box.kind == "check" and not box.done]
-    return [str(box.line) for box in checks if _owner(plan, box) not in unfinished]
-
-
-def _owner(plan: Plan, check: Box) -> str | None:
-    return next((box.id for box in plan.ancestors(check) if box.kind != "check"), None)

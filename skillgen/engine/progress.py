@@ -64,9 +64,10 @@ def unexplained_ticks(state: State, plan: Plan) -> list[str]:
 
 
 def open_checks(plan: Plan) -> list[str]:
-    """The lines of open checks, apart from those of optional tasks that were skipped."""
-    checks = [box for box in plan.boxes if box.kind == "check" and not box.done]
-    return [str(box.line) for box in checks if plan.skipped.isdisjoint(each.id for each in plan.ancestors(box))]
+    """The lines of open checks, apart from those of tasks that are open or were skipped."""
+    unfinished = {box.id for task in plan.open for box in plan.lineage(task)} | plan.skipped
+    excused = {check.id for id in unfinished for check in plan.checks(id)}
+    return [str(box.line) for box in plan.boxes if box.kind == "check" and not box.done and box.id not in excused]
 
 
 def upgrade_hint(plan: Plan, config: Config) -> list[str]:

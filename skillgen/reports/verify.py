@@ -9,8 +9,8 @@ from pathlib import Path
 
 from skillgen.config import Config, config_at
 from skillgen.config.detect import detect_checks
-from skillgen.engine.assurance import basis, open_checks, unfinished
-from skillgen.engine.progress import ticked_verifies
+from skillgen.engine.assurance import basis, unfinished
+from skillgen.engine.progress import open_checks, ticked_verifies
 from skillgen.engine.steps import some
 from skillgen.errors import SkillgenError
 from skillgen.files import quoted
