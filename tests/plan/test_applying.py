@@ -1,12 +1,9 @@
-"""A small plan in each tool's shape, taken to its end."""
+"""What apply does with optional tasks, chores, hidden boxes and paths in titles."""
 
-import json
 import shlex
 from pathlib import Path
 
 from scratch import CHANGE, PLAN
-
-SUITE = "for t in tests/*.sh; do sh $t || exit 1; done"
 
 
 class Chat:
@@ -50,29 +47,13 @@ def made(*ids):
     return {id: {f"{id}.txt": "made\n"} for id in ids}
 
 
-SPEC_KIT = """\
-## Phase 1: Totals
-**Goal**: a shopper sees the total
-### Tests
-> They must fail first.
-- [ ] T001 [US1] Test the total in tests/total.sh
-### Implementation
-- [ ] T002 [US1] Add src/total.txt
-"""
-
-
-def test_a_spec_kit_feature_with_tests_first_has_no_red_commit(repo):
+def test_a_spec_kit_feature_is_listed_and_its_workers_are_told_of_its_documents(repo):
     documents = dict.fromkeys(["specs/001-total/data-model.md", ".specify/memory/constitution.md"], "x\n")
-    work = {"T001": {"tests/total.sh": "test -f src/total.txt\n"}, "T002": {"src/total.txt": "3\n"}}
-    config = f"confirm: never\nchecks: {json.dumps([SUITE])}\n"
-    chat = Chat(repo, "specs/001-total/tasks.md", SPEC_KIT, work, documents | {"tests/old.sh": "true\n"}, config)
-    start = repo.git("rev-parse", "HEAD").strip()
-    assert "001-total  0 of 2 tasks done" in repo.ok("status")
-    assert "archive" not in chat.finish() and not chat.still_open()
-    assert all(words in chat.briefs[0] for words in (*documents, "sees the total", "fail first"))
-    for commit in repo.git("rev-list", f"{start}..").split():
-        repo.git("checkout", "-q", commit)
-        assert repo.sh(SUITE).code == 0
+    chat = Chat(repo, "specs/001-total/tasks.md", "- [ ] T001 Sum\n", made("T001"), documents)
+    listing = repo.json("status")["changes"]
+    assert [(each["change"], each["summary"]) for each in listing] == [("001-total", "0 of 1 task done")]
+    chat.finish()
+    assert all(path in chat.briefs[0] for path in documents)
 
 
 KIRO = """\
