@@ -33,7 +33,7 @@ def quoted(text: str) -> str:
 
 
 def data_folder() -> Path:
-    """What holds templates/ and schemas/: the package in a wheel, and its parent in a clone or the vendored zip."""
+    """What holds templates/, schemas/ and examples/: the package in a wheel, or else its parent."""
     package = Path(__file__).parent
     return package if (package / "templates").is_dir() else package.parent
 

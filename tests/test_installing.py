@@ -18,6 +18,7 @@ def source(tmp_path):
         "skillgen",
         "templates",
         "schemas",
+        "examples",
         "pyproject.toml",
         "README.md",
         "LICENSE",
@@ -35,7 +36,7 @@ def source(tmp_path):
 
 
 @pytest.mark.parametrize("route", ["wheel", "git"])
-def test_an_installed_skillgen_builds_the_committed_pack(repo, source, tmp_path, route):
+def test_an_installed_skillgen_builds_the_committed_pack_and_runs_the_demo(repo, source, tmp_path, route):
     repo.sh(f"{sys.executable} -m venv --without-pip {tmp_path}/venv")
     if route == "wheel":
         source.sh(f"{PIP} wheel -q --no-deps -w {tmp_path}/dist .")
@@ -46,6 +47,8 @@ def test_an_installed_skillgen_builds_the_committed_pack(repo, source, tmp_path,
     assert [skills_ref.validate(folder) for folder in repo.path.glob(".opencode/skills/*/")] == [[]] * 5
     repo.sh(f"{tmp_path}/venv/bin/skillgen build --vendor")
     repo.ok("build", "--check")
+    assert repo.sh(f"{tmp_path}/venv/bin/skillgen demo ../demo").out.endswith("status: done\n")
+    assert "has no demo" in repo.sh(f"python3 {ARCHIVE} demo", check=False).err
 
 
 def test_an_editable_install_works_from_a_clone_without_symbolic_links(repo, source, tmp_path):

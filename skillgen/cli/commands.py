@@ -16,6 +16,7 @@ class Entry(NamedTuple):
 
 
 FOR_PEOPLE = {
+    "demo": Entry("demo", ""),
     "init": Entry("build", ""),
     "build": Entry("build", "--vendor"),
     "doctor": Entry("doctor", ""),

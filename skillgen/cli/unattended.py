@@ -14,7 +14,7 @@ lazy from skillgen.cli.table import LiveTable
 lazy from skillgen.runner.api import run_change
 lazy from skillgen.runner.progress import Progress
 
-_EXIT_CODES = {"done": 0, "halted": 1, "ask": 3}
+EXIT_CODES = {"done": 0, "halted": 1, "ask": 3}
 
 
 @click.command("run")
@@ -32,6 +32,12 @@ def run_command(name: str, more: tuple[str, ...], only: tuple[str, ...], as_json
 
     It exits 0 when it is done, 1 when it has halted, and 3 when it has a question and no terminal to ask on.
     """
+    action = watched_run(name, as_json=as_json, only=named_tasks(only, more), **options)
+    finish(as_json, action, ending_lines(action), action["action"], code=EXIT_CODES[action["action"]])
+
+
+def watched_run(name: str, *, as_json: bool, **options: Any) -> dict[str, Any]:
+    """`run_change`, with its progress shown and its questions asked."""
     is_terminal = sys.stdout.isatty() and not as_json
     # The vendored helper has no rich, and takes nothing from the Python that it finds itself on.
     has_table = is_terminal and not vendored.pack_folder() and find_spec("rich")
@@ -42,9 +48,7 @@ def run_command(name: str, more: tuple[str, ...], only: tuple[str, ...], as_json
             return _prompt(question)
 
         on_question = ask if is_terminal and sys.stdin.isatty() else None
-        tasks = named_tasks(only, more)
-        action = run_change(name, only=tasks, on_progress=display.show, on_question=on_question, **options)
-    finish(as_json, action, ending_lines(action), action["action"], code=_EXIT_CODES[action["action"]])
+        return run_change(name, on_progress=display.show, on_question=on_question, **options)
 
 
 class _PlainLines:

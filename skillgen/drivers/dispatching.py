@@ -35,7 +35,7 @@ def dispatch(session: Session, now: Situation, step: Dispatch) -> None:
             session.store.publish(reviewed, repository.tip)
     events: list[Event] = [] if now.state.agreed else [agreement(now)]
     jobs = numbered(now.state, step.jobs)
-    session.append(*events, Dispatched(jobs, list(step.units), repository.tip, now.in_rooms, dirty))
+    session.append(*events, Dispatched(jobs, list(step.units), repository.tip, now.in_rooms, dirty, change.flags))
 
 
 def require_no_rival(change: Change) -> None:

@@ -232,6 +232,7 @@ class Dispatched(Event):
     tip: str = ""
     in_rooms: bool = False
     dirty: str = ""  # The name of a list of what was uncommitted in the checkout.
+    flags: list[str] = field(default_factory=list)  # Those that the driver was started with.
 
 
 class Captured(Event):

@@ -17,6 +17,8 @@ def farewell(now: Situation, judges: Sequence[str]) -> str:
 
 def _archive(now: Situation) -> str:
     command = f"{now.helper} archive {now.change}"
+    if now.in_rooms:  # There is no main agent, so the user reads this.
+        return f"To merge the specs and commit: {command}"
     if now.state.through == now.repository.documents_digest:
         return f"The user has asked for the archive too, so run this now: {command}"
     return f"Offer the archive, which merges the specs and commits. If the user agrees: {command}"

@@ -26,13 +26,14 @@ _MODULE_BY_LIBRARY = {
     "mdurl": "mdurl",
     "pyyaml": "yaml",
 }
+_DATA = ("skillgen/templates/", "skillgen/examples/")
 _UNUSED = ("click/testing.py", "jinja2/ext.py", "jinja2/nativetypes.py", "markdown_it/cli/")
 
 
 def make_zipapp(present: bytes | None) -> bytes:
     """The zip. A `present` one with the same skillgen is kept, so teammates' library versions cause no drift."""
-    package = _files(_PACKAGE, "*.py", "skillgen")  # In a wheel, the templates are inside it too.
-    sources = {name: content for name, content in package.items() if not name.startswith("skillgen/templates/")}
+    package = _files(_PACKAGE, "*.py", "skillgen")  # In a wheel, the data folders are inside it too.
+    sources = {name: content for name, content in package.items() if not name.startswith(_DATA)}
     members = {
         "__main__.py": resource("templates/zipapp/__main__.py").encode(),
         "skillgen.py": resource("templates/zipapp/skillgen.py").encode(),

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from skillgen.engine.events import Dispatched
 from skillgen.engine.progress import is_blocked, open_checks
 from skillgen.engine.revisions import outdated
 from skillgen.engine.steps import some
@@ -27,13 +28,26 @@ def advise(change: Change, stack: Sequence[str]) -> Advice:
     if change.is_archived:
         return Advice("archived", f"nothing; it is archived in {shown(change.folder)}")
     if is_locked(change.run_lock):
-        return Advice("running", f"wait for `{_run(change)}`, which is at work")
+        return Advice("running", f"wait for `{change.command('run')}`, which is at work")
     pressing = _for_a_question(change) or _for_jobs(change) or _for_a_proposal(change)
     return pressing or _for_open_work(change) or _for_the_end(change, stack)
 
 
+def _last_dispatch(change: Change) -> Dispatched | None:
+    state = change.state
+    return next((state.dispatches[job.id] for job in reversed(state.jobs.values()) if job.phase == "apply"), None)
+
+
+def _flags(change: Change) -> list[str]:
+    """Those of the last dispatch, less any whose purpose is over."""
+    last = _last_dispatch(change)
+    over = ("--branch ",) if change.state.is_under_way else ("--branch ", "--only ")
+    flags = [flag for flag in last.flags if not flag.startswith(over)] if last else []
+    return [*flags, f"--branch {quoted(change.branch)}"] if change.branch else flags
+
+
 def _run(change: Change) -> str:
-    return change.command("run", *(["--branch", quoted(change.branch)] if change.branch else []))
+    return change.command("run", *_flags(change))
 
 
 def _skill(change: Change, skill: str) -> str:
@@ -42,13 +56,12 @@ def _skill(change: Change, skill: str) -> str:
 
 def _apply(change: Change) -> str:
     """What starts apply, or carries it on in the way that it last went."""
-    state = change.state
-    dispatches = [state.dispatches[job.id] for job in state.jobs.values() if job.phase == "apply"]
-    if change.branch or (dispatches and dispatches[-1].in_rooms):
+    last = _last_dispatch(change)
+    if change.branch or (last and last.in_rooms):
         return _run(change)
     in_chat = f"{_skill(change, 'apply')} in chat"
-    if dispatches:
-        return f"{in_chat}, which runs `{change.again()}`"
+    if last:
+        return f"{in_chat}, which runs `{change.command('next', *_flags(change))}`"
     return f"{in_chat}, or {_run(change)}" if change.config.isolate else in_chat
 
 

@@ -1,6 +1,7 @@
 """The `Next:` line of `status`, in each state. Where it names a command, that command is then run."""
 
 import contextlib
+import json
 import shlex
 
 from crew import Crew, graph_plan, independent
@@ -107,3 +108,23 @@ def test_the_listing_survives_a_plan_that_cannot_be_read(repo):
     bad, good = repo.ok("status").splitlines()[:2]
     assert "E003" in bad and good == "demo  0 of 1 task done"
     assert "did you mean demo?" in repo.refused("status", "dmeo")
+
+
+def test_the_branch_of_a_run_is_shown_while_it_goes_and_until_it_is_merged(repo, tmp_path):
+    Crew(repo, {"T1": [], "T2": ["T1"], "T3": ["T2"]})
+    agent, seen = tmp_path / "agent.sh", tmp_path / "seen.json"
+    agent.write_text(
+        f"(cd {repo.path} && skillgen status demo --json > {seen})\n"
+        'echo ok > "$(echo $SKILLGEN_TASKS | tr T t).txt"\n'
+        "skillgen report demo $SKILLGEN_JOB --outcome done --summary Written\n"
+    )
+    repo.ok("run", "demo", "--branch", "side", "--command", f"sh {agent}", "--only", "T2")
+    during = json.loads(seen.read_text())
+    assert [task["state"] for task in during["tasks"]] == ["done", "running", "open"]
+    assert (during["branch"], during["stage"], len(during["logs"])) == ("side", "running", 2)
+    assert "on the branch side" in repo.ok("status", "demo") and repo.json("cost", "demo")["total"]["jobs"] == 2
+
+    follow(repo, advice(repo)[1])
+    assert advice(repo) == ("done", "git merge side")
+    repo.git("merge", "side")
+    assert advice(repo) == ("done", "skillgen archive demo") and repo.json("status", "demo")["branch"] is None
