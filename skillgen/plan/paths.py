@@ -54,7 +54,9 @@ def paths_in_title(title: str) -> list[str]:
     paths = []
     for match in re.finditer(_IN_TITLE, title):
         is_placeholder = "..." in match[0] or title.startswith(("..", "…"), match.end())
-        is_slash_between_words = match[0].endswith("/") and title[match.end() : match.end() + 1].isalpha()
+        following = title[match.end() : match.end() + 1]
+        opens_code = following == "`" and title.count("`", 0, match.end()) % 2 == 0
+        is_slash_between_words = match[0].endswith("/") and (following.isalpha() or opens_code)
         if not is_placeholder and not is_slash_between_words and not re.fullmatch(_WORDS_WITH_SLASH, match[0]):
             paths.append(normalise(match[0]))
     return list(dict.fromkeys(paths))
