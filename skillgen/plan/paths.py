@@ -39,6 +39,7 @@ _PROSE = (
     r"|^docs?(?:/[^.]*+(?:(?<!requirements)\.txt)?)?\Z"
 )
 _WORDS_WITH_SLASH = r"w/|[A-Z]\w*/(?:Node|Next|Nuxt|Nest|Vue|React|Express|Three|Chart)\.js"
+_AFTER_A_FOLDER = " `),.;:'\"，。、）"
 _IN_TITLE = (
     r"(?a)(?<![\w./\\@~$:<>{}*\])-])"  # Not the tail of a URL, a package's name or a pattern.
     r"(?:\./)?\.?[\w-]++/(?:[\w.\[\]-]++/)*+"
@@ -56,7 +57,7 @@ def paths_in_title(title: str) -> list[str]:
         is_placeholder = "..." in match[0] or title.startswith(("..", "…"), match.end())
         following = title[match.end() : match.end() + 1]
         opens_code = following == "`" and title.count("`", 0, match.end()) % 2 == 0
-        is_slash_between_words = match[0].endswith("/") and (following.isalpha() or opens_code)
+        is_slash_between_words = match[0].endswith("/") and (following not in _AFTER_A_FOLDER or opens_code)
         if not is_placeholder and not is_slash_between_words and not re.fullmatch(_WORDS_WITH_SLASH, match[0]):
             paths.append(normalise(match[0]))
     return list(dict.fromkeys(paths))

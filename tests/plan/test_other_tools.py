@@ -256,7 +256,7 @@ def test_a_task_that_only_commits_or_archives(task, chore):
         ("Write `docs/a.md` and ./src/b.test.ts.", ["docs/a.md", "src/b.test.ts"]),
         ("Fill `web/[id]/` (see .github/ci.yml:12)", ["web/[id]/", ".github/ci.yml"]),
         ("在src/a.py中添加", ["src/a.py"]),
-        ("Read and/or write a.py, CI/CD, on/`off`, w/ TS/Node.js, Node.js/Express.js, 读/写, GET/设置", []),
+        ("Read and/or write a.py, CI/CD, on/`off`, yes/✓, w/ TS/Node.js, Node.js/Express.js, 读/写, GET/设置", []),
         ("Serve /api/a.json from https://a.test/b.js with @types/node.js", []),
         ("Add src/<name>.py, src/*.py, src/{a,b}.py and src/.../a.py", []),
     ],
