@@ -54,10 +54,11 @@ PRIORITIES = {
     "P3": "minor",
 }
 
+TEST_FIRST = "Test first: red, green, refactor."
 PROTOCOL = (
     "Change only what you are sure of; otherwise stop and report.",
     "Finish completely or report blocked: no placeholder, no silenced check.",
     "Run diagnostics on each file that you change.",
     "Read the real code; never guess an API.",
-    "Test first: red, green, refactor.",
+    TEST_FIRST,
 )

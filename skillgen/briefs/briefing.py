@@ -4,15 +4,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from skillgen.briefs.background import Background
 from skillgen.engine.debt import still_open
 from skillgen.engine.events import Failed, Job
 from skillgen.engine.progress import verifies
 from skillgen.engine.units import Unit, review_gates
 from skillgen.files import quoted
+from skillgen.openspec.coverage import Coverage
 from skillgen.plan.model import Box
 from skillgen.plan.passages import task_texts
-from skillgen.plan.paths import fixed_part
-from skillgen.plan.specs import covered, delta_requirements
+from skillgen.plan.paths import fixed_part, is_all_prose
+from skillgen.plan.specs import Requirement
 from skillgen.plan.waves import compute_waves
 from skillgen.repo.change import Change
 from skillgen.repo.history import own_diff
@@ -20,11 +22,16 @@ from skillgen.repo.shell import tail
 from skillgen.rules import BRIEF
 from skillgen.templating import Templates
 
+_HANDOFF_BUDGET = 8000  # Characters.
+_LONGEST_UNCOVERED = 4000
+
 
 class Briefing:
     def __init__(self, change: Change) -> None:
         self.change, self.plan, self.state = change, change.plan, change.state
-        self.requirements = delta_requirements(change.folder) if change.in_openspec else []
+        self.requirements = change.requirements()
+        self.coverage = Coverage(self.plan, self.requirements)
+        self.background = Background(change, self.requirements)
         self.templates = Templates(change.config, change.helper)
 
     def text(self, job: Job, room: Path | None = None) -> str:
@@ -34,7 +41,7 @@ class Briefing:
     def values(self, job: Job, room: Path | None) -> dict[str, Any]:
         change, state = self.change, self.state
         tasks = [self.plan.tasks[id] for id in job.tasks if id in self.plan.tasks]
-        names = covered(tasks, [each.name for each in self.requirements])
+        requirements = self._requirements_of(tasks)
         texts = task_texts(self.plan, [task.id for task in tasks])
         gates = [job.gate] if job.gate else list(review_gates(job.unit).values())
         unit = state.unit_of(job.id)
@@ -48,7 +55,11 @@ class Briefing:
             "documents": self._documents(room),
             "commands": {verb: self._command(verb, job, room) for verb in ("report", "claim")},
             "tasks": [{"id": id, "text": text} for id, text in texts.items()],
-            "requirements": [each._asdict() for each in self.requirements if each.name in names or not tasks],
+            "requirements": [each._asdict() for each in requirements],
+            "main_specs": self.background.main_specs(requirements),
+            "has_specs": self.background.has_specs,
+            "context": self.background.context,
+            "guidance": self.background.guidance,
             "notes": [{"text": note.text, "tasks": note.tasks} for note in state.notes],
             "findings": [finding for key in gates for finding in state.gates[key].findings],
             "diff": self._diff(job),
@@ -60,10 +71,20 @@ class Briefing:
         }
         if job.role == "worker" and unit:
             values |= self._for_worker(unit)
+            values["hazards"] = self.background.hazards(tasks, unit.files)
         if job.role == "plan-reviewer":
             waves = compute_waves(self.plan, change.config.max_parallel).waves
             values["waves"] = [[self._for_review(self.plan.tasks[id]) for id in wave] for wave in waves]
         return values
+
+    def _requirements_of(self, tasks: Sequence[Box]) -> list[Requirement]:
+        """All of them for a job with no task. Those that no task covers are left to the documents if they are long."""
+        if not tasks:
+            return self.requirements
+        wanted = {each for task in tasks for each in self.coverage.requirements(task)}
+        if sum(len(each.text) for each in self.coverage.uncovered) > _LONGEST_UNCOVERED:
+            wanted.difference_update(self.coverage.uncovered)
+        return [each for each in self.requirements if each in wanted]
 
     def _command(self, verb: str, job: Job, room: Path | None) -> str:
         if room:
@@ -111,6 +132,8 @@ class Briefing:
             "has_work": bool(unit.work.paths),
             "released": unit.released,
             "broken": [id for id in unit.tasks if id in state.broken],
+            "revised": list(dict.fromkeys(each for id in unit.tasks for each in state.tasks[id].revised)),
+            "is_prose": not unit.open_ended and is_all_prose(unit.files),
             "held": sorted({path for each in state.held for path in each.work.edits}),
             "earlier": history.handoff.summary if history.handoff else "",
             "failure": explain(failure, 3000) if failure else None,
@@ -122,7 +145,7 @@ class Briefing:
             stated = {id for task in tasks for box in (task, *self.plan.ancestors(task)) for id in box.depends}
             ids = [id for id, task in self.plan.tasks.items() if {id, task.parent} & stated]
             if self.plan.mode == "ordered":
-                ids += [tick.task for wave in self.state.waves[-1:] for tick in wave.ticks]
+                ids += self._landed_lately()
                 ids += [id for unit in self.state.held for id in unit.tasks]
         else:
             ids = job.tasks or [id for id in self.plan.tasks if job.role == "verifier" and id in self.state.ticks]
@@ -130,6 +153,19 @@ class Briefing:
         return [
             {"tasks": each.tasks, "summary": each.summary, "departures": each.departures} for each in reports.values()
         ]
+
+    def _landed_lately(self) -> list[str]:
+        """A plain list does not say what a task builds on, so it hears from all before it, as far as they fit."""
+        ids: list[str] = []
+        sizes: dict[str, int] = {}
+        for id in reversed(self.state.ticks):
+            report = self.state.tasks[id].handoff
+            if sum(sizes.values()) > _HANDOFF_BUDGET:
+                break
+            if report:
+                sizes[report.id] = len(report.summary)
+                ids.append(id)
+        return ids[::-1]
 
     def _for_review(self, task: Box) -> dict[str, Any]:
         new = [file for file in task.files if not (self.change.root / fixed_part(file)).exists()]

@@ -40,7 +40,7 @@ def outdated(state: State, plan: Plan, coverage: Coverage) -> dict[str, list[str
 
 
 def _changes(tick: Tick, plan: Plan, coverage: Coverage) -> list[str]:
-    changes = [] if tick.terms == terms(plan, [tick.task]) else ["its own text"]
+    changes = [] if tick.terms == terms(plan, [tick.task]) else ["the task's text"]
     for label in coverage.of(plan.tasks[tick.task]) | tick.requirements:
         if coverage.digests.get(label) != tick.requirements.get(label):
             changes.append(f'the requirement "{label}"')

@@ -14,6 +14,7 @@ class Coverage:
         self._plan, self._requirements = plan, requirements
         self._names = {each.name for each in requirements}
         self._uncovered = self._names - covered(plan.boxes, self._names)
+        self.uncovered = [each for each in requirements if each.name in self._uncovered]
         said: dict[str, list[list[str]]] = {}
         for each in requirements:  # One that is both renamed and modified comes twice.
             said.setdefault(_label(each), []).append([each.operation, *each.text.split()])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from skillgen.engine.revisions import outdated
 from skillgen.engine.steps import some
 from skillgen.plan.paths import owns
 from skillgen.repo.change import Change
@@ -9,7 +10,16 @@ lazy from skillgen.repo import disk, writing
 
 
 def remarks(change: Change) -> list[str]:
-    return [*stashes(change), *_left_out(change), *_weak_checks(change)]
+    return [*_revisions(change), *stashes(change), *_left_out(change), *_weak_checks(change)]
+
+
+def _revisions(change: Change) -> Iterator[str]:
+    if change.state.open_notes:
+        yield "A note has yet to be put into the documents."
+    for id, changes in outdated(change.state, change.plan, change.coverage()).items():
+        yield f"Changed since the tick of {id}: {some(changes)}"
+    for path in change.open_elsewhere():
+        yield f"Tasks are open in {path}, which OpenSpec tracks too."
 
 
 def stashes(change: Change) -> Iterator[str]:

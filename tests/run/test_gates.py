@@ -42,11 +42,12 @@ def test_a_reviewer_who_never_passes_becomes_a_question_after_three_rounds(repo,
     assert len(crew.ticked()) == done
 
 
-def test_a_reviewer_who_edits_the_work_has_it_checked_again(repo):
-    crew = Crew(repo, independent(4), "caps: {attempts: 1}")
+def test_nothing_that_a_reviewer_writes_into_the_work_lands(repo):
+    crew = Crew(repo, independent(4))
     crew.judges["spec-reviewer"] = crew.writes({"t1.txt": "spoilt"}, "pass")
-    crew.finish(ending="halted")
-    assert crew.ticked() == ["T2", "T3", "T4"]
+    crew.answer(crew.go(), "keep", "changed")
+    crew.finish()
+    assert repo.git("show", "HEAD:t1.txt") == "ok"
 
 
 def test_a_spec_problem_never_goes_back_to_a_worker(repo):
@@ -85,17 +86,16 @@ def test_a_verdict_holds_for_its_content_ticks_and_line_ends_aside(repo):
     repo.commit({PLAN: repo.read(PLAN).replace("\n", "\r\n").replace("[x]", "[X]"), "unrelated.txt": ""})
     crew.finish()
     assert len(crew.briefs(role="verifier")) == 1
-    repo.commit({"t2.txt": "ok, changed"})
+    repo.commit({f"{CHANGE}/design.md": "Written since."})
     crew.finish()
     assert len(crew.briefs(role="verifier")) == 2
 
 
-def test_a_closing_judge_cannot_change_the_work_unnoticed(repo):
+def test_nothing_that_a_closing_judge_changes_is_committed(repo):
     crew = Crew(repo, independent(4))
     crew.judges["verifier"] = crew.writes({"t2.txt": "tampered"}, "pass")
-    crew.answer(crew.go(), "undo", "stray")
     crew.finish()
-    assert repo.read("t2.txt") == "ok\n"
+    assert repo.git("show", "HEAD:t2.txt") == "ok"
 
 
 def test_lesser_findings_become_debt_that_can_be_closed_or_waived(repo):

@@ -5,26 +5,13 @@ import shutil
 
 import pytest
 from crew import Crew, graph_plan, independent
+from samples import MAIN, MAIN_SPEC, PROPOSAL, PURPOSE, added, requirement
 from scratch import CHANGE, PLAN, Repo
 
 BRAINSTORM, PROPOSE = ("--phase", "brainstorm"), ("--phase", "propose")
 BRIEF = "# Hum\n## 架构 (Architecture)\nOne file.\n## Data Flow\nIn, out.\n## Error handling\nNone.\n## Testing strategy\nListen.\n"
-PROPOSAL = (
-    "## Why\nPeople have asked, again and again, for the product to hum to them.\n\n## What Changes\n- It hums.\n"
-)
-PURPOSE = "## Purpose\nLets the product make a pleasant sound whenever it is asked to.\n\n"
 SPEC = f"{CHANGE}/specs/sound/spec.md"
-MAIN_SPEC = "openspec/specs/sound/spec.md"
-
-
-def requirement(name="Hum", verb="hum"):
-    return (
-        f"### Requirement: {name}\nIt SHALL {verb}.\n\n#### Scenario: Asked\n- **WHEN** asked\n- **THEN** it does\n\n"
-    )
-
-
-ADDED = f"{PURPOSE}## ADDED Requirements\n\n{requirement()}"
-MAIN = f"# sound\n\n{PURPOSE}## Requirements\n\n{requirement()}{requirement('Purr', 'purr')}"
+ADDED = PURPOSE + added()
 
 
 def documents(count, spec=ADDED, covers="Hum"):
@@ -53,7 +40,7 @@ def test_from_an_idea_to_merged_specs(repo, crew, openspec):
     repo.write({f"{CHANGE}/design-brief.md": BRIEF})
     assert "has not approved" in crew.next(*PROPOSE)["error"]
     assert approve_all(crew) == ["One file.", "In, out.", "None.", "Listen."]
-    assert "openspec instructions proposal --change demo" in crew.next(*PROPOSE)["what"]
+    assert "## What Changes" in crew.next(*PROPOSE)["what"]
     repo.write(documents(7))
     crew.finish(*PROPOSE)
     assert [job["call"]["subagent_type"] for job in crew.jobs] == ["metis", "momus"]
@@ -126,7 +113,6 @@ def test_a_plain_list_is_upgraded_with_its_ids_words_and_ticks(repo, crew, no_op
         for n, line in enumerate(plain.splitlines()[1:])
     )
     repo.write({PLAN: "<!-- deps: -->\n## 1. All\n" + fields.replace("[x]", "[ ]").replace("Two", "Deux")})
-    repo.ok("lint", "--fix")
     assert "words or tick of 1.1, 1.2" in crew.next(*PROPOSE)["what"]
     repo.edit(PLAN, "[ ] 1.1", "[x] 1.1")
     repo.edit(PLAN, "Deux", "Two")
@@ -158,8 +144,7 @@ def test_a_later_proposal_must_take_up_or_carry_each_debt(repo, crew, no_openspe
 
 
 def test_without_openspec_all_works_from_outlines_up_to_archive(repo, crew, no_openspec):
-    outline = crew.next(*PROPOSE)["what"].partition("proposal.md: ")[2].split("\n")[0]
-    assert "## What Changes" in repo.sh(outline).out
+    assert "## What Changes" in crew.next(*PROPOSE)["what"]
     repo.write(documents(4))
     crew.finish(*PROPOSE)
     crew.finish()
@@ -210,7 +195,7 @@ def test_archive_does_not_overwrite_a_requirement_edited_since_the_proposal(repo
 def test_archive_needs_the_closing_gates_on_the_present_files_and_records_an_override(repo, crew, openspec):
     repo.write(documents(4))
     crew.finish()
-    repo.commit({"t1.txt": "changed since"})
+    repo.commit({f"{CHANGE}/design.md": "Written since."})
     assert "final gate has not passed" in repo.refused("archive", "demo")
     repo.ok("archive", "demo", "--override", "It is only a comment")
     [record] = repo.path.glob("openspec/changes/archive/*/skillgen-record.jsonl")
