@@ -76,7 +76,7 @@ def openspec(isolated, need):
 @pytest.fixture
 def no_openspec(isolated, monkeypatch, tmp_path_factory):
     tools = tmp_path_factory.mktemp("bin")
-    for name in ("git", "sh", "grep", "cat"):
+    for name in ("git", "sh", "grep", "cat", "cp", "mv", "rm"):
         (tools / name).symlink_to(shutil.which(name))
     monkeypatch.setenv("PATH", str(tools))
     return tools

@@ -80,7 +80,7 @@ def bases(change: Change) -> dict[str, str]:
         name = git.in_repository(change.relative(delta))
         search = ("log", "-1", "--diff-filter=A", "--no-show-signature", "--format=%H")  # A name can be used again.
         first = git("--literal-pathspecs", *search, "HEAD", "--", name, check=False)
-        if first:
+        if first and git("ls-tree", "HEAD", "--", name):
             spec = git.raw(
                 "cat-file", "--filters", f"{first}:{git.in_repository(main_spec_path(capability))}", check=False
             )

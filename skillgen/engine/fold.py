@@ -297,6 +297,8 @@ def _captured(state: State, unit: Unit, event: events.Captured) -> None:
     unit.work, unit.on_disk = event.work, event.on_disk
     if not event.rebased:
         state.captures += 1
+        if event.on_disk:  # In chat a wave lands together, so work that was sent back joins it again.
+            state.batch = []
         unit.stage, unit.order, unit.idle, unit.kept = "queued", state.captures, None, []
 
 

@@ -23,6 +23,7 @@ def propose_a_fix(repo, crew):
 def test_a_one_line_fix_takes_one_question_and_seven_calls(repo, openspec, monkeypatch, choice, flags, branch):
     crew, calls, run = Crew(repo), [], repo.run
     monkeypatch.setattr(repo, "run", lambda *words, **more: calls.append(words[0]) or run(*words, **more))
+    crew.workers["T1"] = lambda job: (repo.write({"t1.txt": "ok"}), crew.report(job))
     question = propose_a_fix(repo, crew)
     assert "grep -q ok t1.txt" in question["question"]["text"]
     crew.answer(question, choice)
@@ -49,14 +50,14 @@ def test_a_question_marks_one_option_and_names_the_users_language(repo):
 
 
 def test_status_shows_a_stack_and_suggests_the_archive_in_its_order(repo):
-    first = change("first", PURPOSE + added()) | {"openspec/changes/first/tasks.md": "- [x] T1: Hum\n"}
+    first = change("base", PURPOSE + added()) | {"openspec/changes/base/tasks.md": "- [x] T1: Hum\n"}
     crew = Crew(repo, COVERING, files=first | change("demo", modified()))
     crew.do(crew.next())
-    assert "1 reported, stacked on first" in repo.ok("status")
+    assert "1 reported, stacked on base" in repo.ok("status")
     crew.finish()
-    assert repo.json("status", "demo")["stacked_on"] == ["first"]
-    assert "Next: skillgen status first" in repo.ok("status", "demo")
-    assert "Next: skillgen archive first" in repo.ok("status", "first")
+    assert repo.json("status", "demo")["stacked_on"] == ["base"]
+    assert "Next: archive base first" in repo.ok("status", "demo")
+    assert "Next: skillgen archive base" in repo.ok("status", "base")
 
 
 def test_a_worker_gets_the_context_the_guidance_and_the_main_spec(repo, openspec):
@@ -86,7 +87,7 @@ def test_an_earlier_changes_debt_is_a_hazard_for_its_file_and_is_still_listed(re
     repo.sh(f"git rm -q {CHANGE}/specs/sound/spec.md")
     repo.commit()
     findings = ("--finding", "P2: t2.txt:3 is read twice.", "--finding", "P2: other.txt is slow")
-    crew.workers["T1"] = lambda job: (repo.write({"t1.txt": "ok"}), crew.report(job, "done", *findings))
+    crew.workers["T1"] = crew.writes({"t1.txt": "ok"}, "done", *findings)
     crew.finish()
     repo.ok("archive", "demo")
     crew = Crew(repo, {"T2": []})

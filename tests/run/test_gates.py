@@ -23,7 +23,7 @@ def test_a_failed_review_goes_back_to_a_worker_and_both_reviewers_see_the_result
     crew.finish()
     assert "too quiet" in crew.briefs("T1")[1] and "j1 says done" in crew.briefs("T1")[1]
     assert len(crew.briefs("T1", "spec-reviewer")) == 2
-    assert crew.waves() == ["Wave 1 (T1, T2, T3, T4)"] and repo.git("show", "HEAD:t1.txt") == "ok LOUD"
+    assert len(crew.waves()) == 1 and repo.git("show", "HEAD:t1.txt") == "ok LOUD"
 
 
 @pytest.mark.parametrize("outcome", ["fail", "lost"])

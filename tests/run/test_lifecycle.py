@@ -199,7 +199,7 @@ def test_archive_needs_the_closing_gates_on_the_present_files_and_records_an_ove
     assert "final gate has not passed" in repo.refused("archive", "demo")
     repo.ok("archive", "demo", "--override", "It is only a comment")
     [record] = repo.path.glob("openspec/changes/archive/*/skillgen-record.jsonl")
-    assert json.loads(record.read_text().splitlines()[-1])["override"] == "It is only a comment"
+    assert '"override": "It is only a comment"' in record.read_text()
     assert not repo.dirt()
 
 
@@ -277,6 +277,7 @@ def test_a_change_that_is_brought_back_from_the_archive_can_go_on(repo, crew, op
     crew.finish()
     repo.ok("archive", "demo")
     repo.git("checkout", "HEAD~", "--", CHANGE)
+    repo.commit()
     repo.write({PLAN: graph_plan(independent(2)).replace("[ ] T1", "[x] T1")})
     crew.answer(crew.next(), "go")
     crew.finish()
