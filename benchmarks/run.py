@@ -16,6 +16,7 @@ import commands
 import growth
 import prompts
 import schedules
+import unattended
 import wall_time
 
 import skillgen
@@ -27,6 +28,9 @@ SECTIONS = {
     "journal": growth.journal,
     "schedules": schedules.optimality,
     "bytes": prompts.bytes_read,
+    "run": unattended.wall_time,
+    "suite": unattended.with_a_slow_suite,
+    "driver": unattended.driver,
     "hosts": wall_time.on_the_real_host,
 }
 

@@ -15,7 +15,7 @@ from skillgen.files import quoted
 from skillgen.plan.paths import fixed_part, is_forbidden, normalise, owns
 from skillgen.repo import disk
 from skillgen.repo.change import Change
-from skillgen.rules import JUDGE_OUTCOMES, LOST, WORKER_OUTCOMES
+from skillgen.rules import JUDGE_OUTCOMES, LOST, ROLES, WORKER_OUTCOMES
 
 _FINDING = re.compile(r"\W*(P[123])\b[\s:：\])-]*(.+)", re.I | re.S)
 _LONGEST_TEXT = 20_000
@@ -64,6 +64,8 @@ def reported(job: Job, report: Report) -> Reported:
 def _check_outcome(job: Job, report: Report, is_blocking: bool) -> None:
     outcome = report.outcome
     allowed = list(WORKER_OUTCOMES if job.role == "worker" else JUDGE_OUTCOMES)
+    if job.role not in ROLES:  # The editor of `run`, whom a user's script may take for either.
+        allowed = list(WORKER_OUTCOMES | JUDGE_OUTCOMES)
     if outcome not in (*allowed, LOST):
         raise SkillgenError(f"a {job.role} cannot report {outcome}; use one of {', '.join(allowed)}")
     if outcome == "done" and report.undone:

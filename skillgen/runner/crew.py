@@ -56,7 +56,7 @@ class Crew:
         agent = RunningAgent(self._setting, self._session.rooms, chores.order_for(self._session, now, chore, id))
         agent.start(chores.brief(now, chore, id, agent.room.root.as_posix()), self._wake)
         self.out[id], self._chore = agent, chore
-        return f"{id} started: {chore.text.splitlines()[0]}"
+        return f"{id} started: editor of {some(chore.paths)}"
 
     def take_in(self, now: Situation) -> Iterator[str]:
         """Journal what each agent that has ended did. It yields what to tell the user."""

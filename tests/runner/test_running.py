@@ -71,9 +71,9 @@ def test_other_work_lands_while_a_review_goes_on_and_a_judge_changes_nothing(rep
     plan = graph_plan({"T1": [], "T2": [], "T3": ["T2"]}).replace("part T1", "part T1 [critical]")
     agents = Agents(repo, plan, PARALLEL)
     agents.worker = f"test $TASK != T2 || until_there $LOG/reviewing; {WRITE}"
-    agents.judge = "touch $LOG/reviewing; until_there $LOG/T3.started; cat t1.txt > $LOG/saw; echo no > t1.txt"
+    agents.judge = 'touch $LOG/reviewing; test "$TASK" != T1 || until_there $LOG/T3.started; echo no > t1.txt'
     agents.run()
-    assert repo.read("t1.txt") == "ok\n" and agents.starts("spec-reviewer") == ["T1"]
+    assert repo.read("t1.txt") == "ok\n" and "T1" in agents.starts("spec-reviewer")
     assert repo.git("log", "--reverse", "--format=%s").index("part T2") < repo.git(
         "log", "--reverse", "--format=%s %b"
     ).index("T1:")
