@@ -2,7 +2,18 @@
 
 from collections.abc import Callable, Iterator
 
-from skillgen.engine import closing, evidence, guards, messages, questions, queue, revisions, schedule, stages
+from skillgen.engine import (
+    closing,
+    evidence,
+    guards,
+    messages,
+    preflight,
+    questions,
+    queue,
+    revisions,
+    schedule,
+    stages,
+)
 from skillgen.engine.events import Settled
 from skillgen.engine.facts import Landed
 from skillgen.engine.situation import Situation
@@ -26,7 +37,8 @@ def _steps(now: Situation) -> Iterator[Step]:
     if question := guards.other_branch(now):
         yield question
     elif now.state.open_notes:
-        yield _take_in(now)
+        consent = _attempt(preflight.require_consent, now) if now.in_rooms else None  # There it takes an agent.
+        yield consent or _take_in(now)
     elif now.state.pending("apply") and not now.in_rooms:  # A wave in chat is dealt with once all of it has reported.
         yield from (stages.overtaken(unit) for unit in _units(now) if stages.is_overtaken(now, unit))
     elif step := guards.disturbance(now):

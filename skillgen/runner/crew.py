@@ -31,10 +31,15 @@ class Crew:
         known = [cost for cost in costs if cost is not None]
         return sum(known) if known else None
 
+    @property
+    def is_editing(self) -> bool:
+        """Whether an agent is at work on the documents or the config, from which all else is decided."""
+        return any(agent.order.job.role == chores.ROLE for agent in self.out.values())
+
     def follow(self, now: Situation) -> Iterator[str]:
         """Start an agent for each job that is out, and stop those whose job is over. It yields news for the user."""
         for id, agent in self.out.items():
-            if id not in now.state.out and agent.order.job.role != chores.ROLE:
+            if id not in now.state.out:
                 agent.stop()
         due = [job for job in now.state.pending("apply") if job.id not in self.out]
         if not due:

@@ -96,7 +96,7 @@ class Loop:
         self._session.forget()
 
     def _take_steps(self) -> steps.Action | None:
-        while not self._pace.halt:
+        while not self._pace.halt and not self._crew.is_editing:
             now = self._session.situation()._replace(slots=self._pace.slots, queue_is_busy=self._queue.is_busy)
             self._now = now
             self._say(self._crew.follow(now))
