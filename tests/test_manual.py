@@ -1,8 +1,7 @@
-"""The manual's examples are run, in the project of the README's tour."""
+"""The manual's examples are run, in a copy of examples/wordcount."""
 
 import json
 import re
-import shlex
 import shutil
 import subprocess
 
@@ -11,6 +10,7 @@ import pytest
 import yaml
 from scratch import ROOT, Repo
 
+import skillgen
 from skillgen import lint_plan, load_config
 from skillgen.cli import cli
 
@@ -33,42 +33,34 @@ def replay(block, folder):
 
 @pytest.fixture
 def tour(tmp_path):
-    shutil.copytree(ROOT / "examples", tmp_path / "clone/examples")
-    replay(blocks("README.md", "console")[0], tmp_path / "clone")
-    return Repo(tmp_path / "wordcount")
+    """examples/wordcount as a repository of its own, with the pack built."""
+    project = Repo(shutil.copytree(ROOT / "examples/wordcount", tmp_path / "wordcount"))
+    project.git("init", "-q")
+    project.ok("build")
+    project.commit(message="Start")
+    return project
 
 
-def test_the_tour(tour):
-    assert tour.ok("waves", "add-stats", "--format", "mermaid") == blocks("README.md", "mermaid")[0]
-    tour.ok("lint", "--strict")
-    tasks = {task["id"]: task["files"] for task in tour.json("waves", "add-stats")["tasks"]}
-    verdicts = {"quality-reviewer": ["fail"]}
-    tour.ok(*shlex.split(tour.json("next", "add-stats")["question"]["options"][0]["command"])[1:])
-    while (action := tour.json("next", "add-stats"))["action"] == "dispatch":
-        for job in action["jobs"]:
-            outcome = (verdicts.get(job["role"]) or ["pass"]).pop()
-            if job["role"] == "worker":
-                code, test = tasks[job["tasks"][0]]
-                module = code.removesuffix(".py").replace("/", ".")
-                case = (
-                    f"class Case(unittest.TestCase):\n    def test(self):\n        from {module} import {job['id']}\n"
-                )
-                tour.write({test: f"import unittest\n{case}"})
-                tour.run("red", "add-stats", job["id"])
-                tour.write({code: f"{job['id']} = 1\n"})
-                outcome = "done"
-            tour.ok("report", "add-stats", job["id"], "--outcome", outcome, "--summary", "Scripted")
-    replay(blocks("README.md", "console")[1], tour.path)
-
-
-@pytest.mark.parametrize("page", [page for page in PAGES[1:] if blocks(page, "console")], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "console")], ids=lambda page: page.name)
 def test_a_pages_commands_print_what_it_shows(tour, page):
     for block in blocks(page, "console"):
         replay(block, tour.path)
 
 
-def test_the_library_plan_and_config_examples(repo):
-    exec(blocks("docs/library.md", "python")[0], {})
+def test_the_example_is_a_clean_plan_and_is_drawn_as_shown(tour):
+    tour.ok("lint", "--strict")
+    assert tour.ok("waves", "add-stats", "--format", "mermaid") == blocks("docs/workflow.md", "mermaid")[0]
+
+
+def test_the_librarys_examples_run_and_its_page_names_all_of_it(tour, monkeypatch):
+    monkeypatch.chdir(tour.path)
+    for block in blocks("docs/library.md", "python"):
+        exec(block, {})
+    named = re.findall(r"`(\w+)[`(]", (ROOT / "docs/library.md").read_text())
+    assert set(skillgen.__all__) <= set(named)
+
+
+def test_the_plan_and_config_examples(repo):
     assert lint_plan(blocks("docs/plans.md", "markdown")[0]) == []
     repo.write({"skillgen.yaml": blocks("docs/config.md", "yaml")[0]})
     assert load_config(repo.path).roles["worker"] == {"category": "quick"}
@@ -93,7 +85,11 @@ def test_the_commands_page_names_every_command_and_flag():
         assert mine and named == {flag for flag in flags if flag.startswith("--")} - {"--json"}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    for target in re.findall(r"\]\(([^)#]+)", page.read_text(encoding="utf-8")):
-        assert (page.parent / target).exists(), target
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
+def test_links_lead_to_a_file_and_a_heading(page):
+    for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text(encoding="utf-8").lower())
+            assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
