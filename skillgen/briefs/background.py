@@ -60,7 +60,7 @@ class Background:
 
     @cached_property
     def _debts(self) -> list[Owed]:
-        return list(open_debt(self.change.project).values())
+        return list(open_debt(self.change.project, self.change).values())
 
 
 def _mentions(text: str, tasks: Sequence[Box]) -> bool:

@@ -41,7 +41,7 @@ def _run_in_room(session: Session, step: Run) -> None:
         with session.waiting():
             outcome = room.check(check.command, log)
         _record(session, trial, check, outcome, log, commit)
-        if not outcome.ok:
+        if not outcome.ok and not step.past_failures:
             break
 
 

@@ -15,23 +15,23 @@ from skillgen.repo.record import record_in, state_in
 from skillgen.rules import RECORD
 
 
-def _states(project: Project) -> dict[Change | Path, State]:
+def _states(project: Project, at_hand: Change | None = None) -> dict[Change | Path, State]:
     """By the record of each archived change, and by each active one."""
     archived = sorted(project.changes.glob(f"archive/*/{RECORD}"))
     states: dict[Change | Path, State] = {record: state_in(record) for record in archived}
-    for plan in project.all_plans():
-        change = Change(str(plan))
-        states[change] = change.state
-    return states
+    read = {at_hand.root / at_hand.layout.plan: at_hand} if at_hand else {}
+    changes = [read.pop(plan, None) or Change(str(plan)) for plan in project.all_plans()]
+    return states | {change: change.state for change in (*changes, *read.values())}
 
 
-def open_debt(project: Project) -> dict[str, Owed]:
-    return still_open(_states(project).values())
+def open_debt(project: Project, at_hand: Change | None = None) -> dict[str, Owed]:
+    """A change that is at hand is not read again, and counts as its own branch has it."""
+    return still_open(_states(project, at_hand).values())
 
 
 def debt_listing(change: Change) -> str:
     """Lines to end a summary with. Other changes' debt is open too."""
-    return listing(open_debt(change.project).values(), change.helper)
+    return listing(open_debt(change.project, change).values(), change.helper)
 
 
 def settle_debt(project: Project, id: str, how: str, reason: str) -> Path:

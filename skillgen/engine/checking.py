@@ -90,6 +90,15 @@ def passes(now: Situation, trial: Trial, check: Check) -> bool:
     return not first_failure(now, trial, [check], rerun=False)
 
 
+def passing(now: Situation, trial: Trial, commands: Sequence[str]) -> set[str]:
+    """Those that pass, each by a single run, and all in one visit to the room."""
+    results = now.state.results.get(trial.key, {})
+    if due := [command for command in dict.fromkeys(commands) if Check(command) not in results]:
+        require_approval(now, due)
+        raise Due(Run(trial, [Check(command) for command in due], past_failures=True))
+    return {command for command in commands if not results[Check(command)][-1].exit}
+
+
 def require_approval(now: Situation, commands: Iterable[str]) -> None:
     """The user sees each command before it first runs, and so too `setup`."""
     setup = [now.config.setup] if now.config.setup else []

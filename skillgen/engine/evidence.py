@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from skillgen.engine import debt
-from skillgen.engine.checking import binding_checks, first_failure, passes, tasks_of, trial_before, with_files
+from skillgen.engine.checking import binding_checks, first_failure, passing, tasks_of, trial_before, with_files
 from skillgen.engine.events import Probed, Weighed
 from skillgen.engine.facts import Tick
 from skillgen.engine.progress import terms, verifies
@@ -12,20 +12,20 @@ from skillgen.engine.secrets import masked
 from skillgen.engine.situation import Situation
 from skillgen.engine.steps import Append, Due
 from skillgen.engine.units import Unit
-from skillgen.engine.work import Check, Trial
+from skillgen.engine.work import Trial
 from skillgen.plan.paths import is_manifest, is_prose, owns
 
 
 def weigh(now: Situation, batch: Sequence[Unit]) -> list[Weighed]:
     """Run each unit's commands without its work, once for each time that its worker hands it in."""
-    own = verifies(now.plan, tasks_of(batch))
+    own = verifies(now.plan, tasks_of(batch)) if now.is_isolated else []
+    trials = {unit: _without(now, unit) for unit in batch if unit.idle is None}
+    commands = {unit: [verify.command for verify in own if set(verify.tasks) & set(unit.tasks)] for unit in trials}
     weighed = []
-    for unit in batch:
-        if unit.idle is not None:
-            continue
-        commands = [verify.command for verify in own if set(verify.tasks) & set(unit.tasks) and now.is_isolated]
-        trial = _without(now, unit)
-        weighed.append(Weighed(unit.id, [command for command in commands if passes(now, trial, Check(command))]))
+    for unit, trial in trials.items():
+        alike = [command for other in trials if trials[other] == trial for command in commands[other]]
+        passed = passing(now, trial, alike)
+        weighed.append(Weighed(unit.id, [command for command in commands[unit] if command in passed]))
     return weighed
 
 

@@ -40,10 +40,11 @@ class LayOut(NamedTuple):
 
 
 class Run(NamedTuple):
-    """Run checks until one fails."""
+    """Run checks until one fails or, with `past_failures`, all of them."""
 
     trial: Trial
     checks: Sequence[Check]
+    past_failures: bool = False
 
 
 class SetAside(NamedTuple):

@@ -135,7 +135,7 @@ class Store:
         script += [f"M {entry} ".encode() + self._quoted(path) for path, entry in files.items() if entry]
         text = b"\n".join([*script, b"", b"get-mark :1", b"reset " + _DRAFT_REF, b"", b"done", b""])
         if text not in self._commits:
-            command = ("-c", "core.ignoreCase=false", "fast-import", "--quiet", "--done")
+            command = ("-c", "core.ignoreCase=false", "-c", "core.fsync=none", "fast-import", "--quiet", "--done")
             self._commits[text] = self.git(*command, input=text, env=self.variables)
         return self._commits[text]
 
