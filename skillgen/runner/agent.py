@@ -133,6 +133,7 @@ class RunningAgent:
                 return Ending()
             launch = self._setting.agent.launch(assignment, prompt, self.reader.session)
             code, failure = self._follow(launch, said, scrub, deadline)
+            self._setting.agent.tidy(assignment)
             if report := mailbox.read():
                 return Ending(_scrubbed(report, scrub))
             if self._stop.is_set():

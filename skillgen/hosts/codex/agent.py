@@ -13,6 +13,7 @@ from skillgen.hosts.host import Assignment, Launch, judges
 from skillgen.hosts.jsonc import Settings
 from skillgen.hosts.program import HostAgent, executable
 
+_REPORT_VARIABLES = {f"SKILLGEN_{name}" for name in ("MAILBOX", "CHANGE", "JOB", "ROLE", "TASKS", "SLOT")}
 _RETRY = re.compile(r"Reconnecting\W+(\d+)/")
 _STATUS = re.compile(r"status:? (\d{3})\b")
 
@@ -28,6 +29,8 @@ class CodexAgent(HostAgent):
         users = all_settings(assignment.checkout)
         settings = {"approval_policy": "never", "agents.enabled": False, **_sandbox(assignment, users)}
         settings["allow_login_shell"] = False  # It would reset the room's PATH.
+        for name in _REPORT_VARIABLES & assignment.environment.keys():  # The user's policy may filter out the rest.
+            settings[f"shell_environment_policy.set.{name}"] = assignment.environment[name]
         model = role_model(assignment.checkout, self.choice(assignment)) or users.get("model")
         if model:
             settings["model"] = model
