@@ -33,12 +33,15 @@ def archive(change: Change, override: str | None) -> str:
         raise SkillgenError("--override needs the user's reason, which is recorded")
     with change.driving(), closing(Session(change)) as session:
         effects.recover(session)
+        if not change.folder.exists() and not change.state.archiving and change.project.archived_plan(change.name):
+            raise SkillgenError(f"{change.name} is already archived; `{change.helper} status` lists the others")
         if change.plan_file.exists() or not change.state.archiving:  # Otherwise only the clearing up is left.
             _archive(session, override)
         folder, branch = change.state.archiving, session.repository.branch
         _move_the_rest(change.folder, change.root / folder)
         change.journal.path.unlink()  # The archived record holds every fact, and the name is free again.
     shutil.rmtree(change.home, ignore_errors=True)
+    shutil.rmtree(change.desk, ignore_errors=True)
     state = state_in(change.root / folder / RECORD)
     lines = [f"Archived {change.name} as {folder}, and committed on {branch}; nothing is pushed."]
     lines += [f"Overridden: {reason}" for reason in state.landings[-1].overridden]

@@ -1,10 +1,11 @@
 """Carrying out the engine's effects. One that changes the user's side journals its intent first."""
 
-from skillgen.drivers import capturing, checks, landing, stashing
+from skillgen.drivers import capturing, checks, landing, losses, stashing
 from skillgen.drivers.dispatching import dispatch
 from skillgen.drivers.session import Session
 from skillgen.engine import steps
 from skillgen.engine.situation import Situation
+from skillgen.files import draft_of
 
 
 def perform(session: Session, now: Situation, effect: steps.Effect) -> None:
@@ -31,8 +32,12 @@ def perform(session: Session, now: Situation, effect: steps.Effect) -> None:
 
 def recover(session: Session) -> None:
     """Finish, or take back, whatever a kill interrupted."""
-    state = session.change.state
-    if state.moving:
-        landing.conclude(session, state.moving)
-    if state.stashing:
-        stashing.finish(session, state.stashing)
+    change = session.change
+    if change.state.moving:
+        landing.conclude(session, change.state.moving)
+    if change.state.stashing:
+        stashing.finish(session, change.state.stashing)
+    losses.make_good(session)
+    with change.journal.lock():  # A note may be writing the plan.
+        draft_of(change.plan_file).unlink(missing_ok=True)
+        draft_of(change.record_file).unlink(missing_ok=True)

@@ -1,11 +1,11 @@
 """The only way in which the helper commits: waves, verdicts, documents, rollback and archive alike."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from skillgen.drivers import hooks
 from skillgen.drivers.session import Session
-from skillgen.engine.events import Moved, Moving, Published
+from skillgen.engine.events import Agreed, Moved, Moving, Published
 from skillgen.engine.facts import Fact
 from skillgen.engine.guards import agreement
 from skillgen.engine.stages import changed_meanwhile
@@ -51,13 +51,10 @@ def land(session: Session, step: Land) -> bool:
             writing.move_other_branch(change.git, start, commit, reason)
         else:
             writing.move_branch(session.store, start, commit, edits, reason)
-    finally:
-        has_arrived = conclude(session, moving)
-    if has_arrived:
-        session.events += facts
-        _agree_again(session, step)
-        hooks.post_commit(session, commit, start.branch, change.desk_file("post-commit.log"))
-    return has_arrived
+    except SkillgenError:  # After Ctrl-C the child may still be at work, so that is left to the next call.
+        conclude(session, moving)
+        raise
+    return conclude(session, moving, facts)
 
 
 def _files(session: Session, step: Land, facts: list[Fact]) -> dict[str, Entry]:
@@ -74,9 +71,10 @@ def _files(session: Session, step: Land, facts: list[Fact]) -> dict[str, Entry]:
         return files | dict(step.files) | drafts.record_with(change, store, facts, f"{step.landed.folder}/{RECORD}")
     if step.landed.what == "abandon":
         return dict(step.files)
-    attributes = change.layout.attributes
-    if change.in_openspec and not change.record.contents[0] and not (change.view / attributes).exists():
-        files[attributes] = store.write(attributes, _ATTRIBUTES.encode())
+    attributes = change.view / change.layout.attributes
+    is_theirs = attributes.exists() and attributes.read_text("utf-8", "replace") != _ATTRIBUTES
+    if change.in_openspec and not change.record.contents[0] and not is_theirs:
+        files[change.layout.attributes] = store.write(change.layout.attributes, _ATTRIBUTES.encode())
     return files | dict(step.files) | drafts.record_with(change, store, facts)
 
 
@@ -119,7 +117,7 @@ def _edits_on_disk(
 ) -> dict[str, Edit]:
     change = session.change
     if change.branch:
-        return {}
+        return {path: Edit(entry, entry) for path, entry in files.items()}
     layout, units = change.layout, change.state.units
     known = repository.at_tip(files)
     expected = {path: repository.guarded.get(path, "") for path in files if path in repository.guarded}
@@ -142,20 +140,27 @@ def _edits_on_disk(
     return {path: Edit(entry if path in kept else on_disk[path], entry) for path, entry in files.items()}
 
 
-def conclude(session: Session, moving: Moving) -> bool:
+def conclude(session: Session, moving: Moving, facts: Sequence[Fact] = ()) -> bool:
     """Find out whether the branch moved. After a kill, its commit may since have been amended or rebased."""
     change, store = session.change, session.store
-    ref = f"refs/heads/{moving.branch}"
-    tip = change.git("rev-parse", "--quiet", "--verify", ref, check=False)
+    tip = change.git("rev-parse", "--quiet", "--verify", f"refs/heads/{moving.branch}", check=False)
     has_arrived = tip == moving.commit or bool(tip and _has_landing(session, tip, moving))
     unfinished = writing.unfinished_paths(store)
-    if tip == moving.commit and unfinished.exists() and change.git.position().branch == moving.branch:
-        writing.finish_move(store, moving.edits)
+    writing.release_index(change.git, moving.commit)
+    if has_arrived and unfinished.exists() and change.git.position().branch == moving.branch:
+        writing.finish_move(store, tip, moving.edits)
     unfinished.unlink(missing_ok=True)
-    session.append(Moved(has_arrived), *([Published(moving.facts)] if has_arrived else []))
     session.forget()
     change.read_record()
-    return has_arrived
+    if not has_arrived:
+        session.append(Moved(arrived=False))
+        return False
+    session.append(Moved(arrived=True), Published(moving.facts), *_agreed_again(session, moving))
+    session.events += facts
+    session.forget()
+    if tip == moving.commit:
+        hooks.post_commit(session, tip, moving.branch, change.desk_file("post-commit.log"))
+    return True
 
 
 def _has_landing(session: Session, tip: str, moving: Moving) -> bool:
@@ -164,11 +169,16 @@ def _has_landing(session: Session, tip: str, moving: Moving) -> bool:
     return bool(git("rev-list", "-1", f"--grep={TRAILER}: {moving.landing}", since, check=False))
 
 
-def _agree_again(session: Session, step: Land) -> None:
+def _agreed_again(session: Session, moving: Moving) -> list[Agreed]:
     """What a landing itself does to the documents is no edit to ask about."""
     agreed = session.change.state.agreed
-    if agreed and step.landed.what not in ("archive", "abandon"):
-        session.append(replace(agreement(session.situation()), checks=agreed.checks))
+    if not agreed or not session.change.plan_file.exists():
+        return []
+    now = session.situation()
+    present = agreement(now)
+    landed = {path: edit.new for path, edit in moving.edits.items() if edit.new == present.files.get(path, "")}
+    files = {path: entry for path, entry in (agreed.files | landed).items() if entry}
+    return [replace(present if now.layout.plan in landed else agreed, files=files, checks=agreed.checks)]
 
 
 def land_at_once(session: Session, step: Land) -> None:

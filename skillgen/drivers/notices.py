@@ -17,7 +17,7 @@ def notices(change: Change, happened: Iterable[facts.Event]) -> Iterator[str]:
                 yield f"{some(list(event.marks))} not done ({event.outcome}): {event.reason[:300]}"
             case events.Held(unit):
                 yield f"The work of {unit} is held until later work makes it pass."
-            case events.Stashed(commit, name):
+            case events.Stashed(commit, name) if name:
                 yield f'Stashed as "{name}". If the user wants it back: git stash apply {commit[:12]}'
             case events.Reverting(undone=[_, *_]):
                 yield f"The commit of {some(event.undone)} was undone, so that is open again."

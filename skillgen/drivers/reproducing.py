@@ -18,7 +18,9 @@ def reproduce(change: Change, id: str) -> tuple[str, bool]:
     runs = [failure.run for failure in change.state.tasks[task].failures if failure.run and failure.run.commit]
     if not runs:
         raise SkillgenError(f"{task} has failed no check in a room; see {change.command('status')}")
-    run, store = runs[-1], Store(change.git, change.home / "scratch")
+    run, store = runs[-1], Store(change.git, change.home)
+    if change.git.missing([run.commit], store.variables):
+        raise SkillgenError(f"the commit on which {task} failed is no longer kept; see {change.command('status')}")
     log = change.desk_file("reproduce.log")
     log.unlink(missing_ok=True)
     with Rooms(change.git, change.config, store.folder).take("check") as room:

@@ -45,7 +45,12 @@ def rollback(change: Change, keep: int | None) -> str:
             close_wave(session, "was rolled back")
             lines += ["Abandoned the open wave.", *notices(change, session.events)]
         if waves:
-            _land(session, waves, files, tasks, keep)
+            try:
+                _land(session, waves, files, tasks, keep)
+            except SkillgenError:
+                if not (is_open or is_repeat or change.state.moving):
+                    session.append(RollingBack(None))  # Nothing was done, so the next rollback has nothing to finish.
+                raise
             lines.append(f"Rolled back and reopened {some(tasks)}.")
         session.append(RollingBack(None))
         return "\n".join([*lines, f"To go on: {change.again()}"])

@@ -2,9 +2,10 @@
 
 import shutil
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 
 from skillgen.config.detect import detect_checks
+from skillgen.drivers.clearing import clear_up
 from skillgen.engine.events import Opted
 from skillgen.engine.facts import Event
 from skillgen.engine.leftovers import optional_tasks
@@ -27,8 +28,8 @@ class Session:
 
     def __init__(self, change: Change, only: Collection[str] = (), agent: str = "") -> None:
         self.change, self.only, self.agent = change, only, agent
-        shutil.rmtree(change.home / "scratch", ignore_errors=True)  # What a kill left.
-        self.store = Store(change.git, change.home / "scratch")
+        self.store = Store(change.git, change.home)
+        shutil.rmtree(self.store.scratch, ignore_errors=True)  # What a kill left.
         self.events: list[Event] = []  # What has happened in this session, landings too.
         # Entered around each long wait. A driver with threads lets its others decide meanwhile.
         self.waiting: Callable[[], AbstractContextManager[None]] = nullcontext
@@ -41,6 +42,8 @@ class Session:
 
     def close(self) -> None:
         self._held.close()
+        with suppress(SkillgenError, OSError):  # It must not hide the error that ended the session.
+            clear_up(self.change, self.store)
 
     @property
     def repository(self) -> GitRepository:

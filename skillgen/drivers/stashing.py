@@ -72,6 +72,9 @@ def stash(
 
 def finish(session: Session, stashing: Stashing) -> None:
     """Safe to repeat. A file that has changed since it was stashed is left alone."""
+    if session.change.git.missing([stashing.commit]):  # Git pruned it after a kill, so it is decided afresh.
+        session.append(Stashed(stashing.commit, ""))
+        return
     writing.store_stash(session.change.git, stashing.commit, stashing.name)
     if stashing.edits:
         writing.write_files(session.store, stashing.edits)

@@ -329,7 +329,7 @@ class Stashing(Event):
 
 class Stashed(Event):
     commit: str
-    name: str
+    name: str  # Empty if it could not be stored.
 
 
 class Dropped(Event):

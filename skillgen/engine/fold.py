@@ -81,6 +81,7 @@ def _landed(state: State, landed: facts.Landed) -> None:
         state.tick_landings[tick.task] = landed
         state.deferred.discard(tick.task)
         state.tasks[tick.task].done_by_user = False
+        state.tasks[tick.task].failures = []
         state.tasks[tick.task].revised = []
 
 
@@ -405,8 +406,6 @@ def _failed(state: State, failure: events.Failed) -> None:
 
 def _arrived(state: State, moving: events.Moving) -> None:
     for unit in [state.units[id] for id in moving.units if id in state.units]:
-        for id in unit.to_tick:
-            state.tasks[id].failures = []
         _close(state, unit)
     if moving.checked in state.results:
         state.results[Trial(moving.commit, {}).key] = dict(state.results[moving.checked])

@@ -4,7 +4,7 @@ import os
 import posixpath
 import subprocess
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -93,6 +93,13 @@ class Git:
         if process.returncode and check:
             raise _failure(arguments, process.returncode, said)
         return output
+
+    def missing(self, ids: Collection[str], env: Mapping[str, str] | None = None) -> set[str]:
+        """Those of these objects that git does not have."""
+        if not ids:
+            return set()
+        rows = self("cat-file", "--batch-check", input="\n".join(ids).encode(), env=env).split("\n")
+        return {row.removesuffix(" missing") for row in rows if row.endswith(" missing")}
 
     def in_project(self, path: str) -> str:
         return posixpath.relpath(f"/{path}", f"/{self.prefix}") if self.prefix else path

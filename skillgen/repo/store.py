@@ -3,12 +3,13 @@
 import os
 import stat
 import time
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import batched
 from pathlib import Path
 
 from skillgen.engine.work import Edit, Entry
+from skillgen.files import write_atomic
 from skillgen.repo.git import Git, GitError
 
 _PATHS_AT_ONCE = 200  # A command line has a limit.
@@ -17,18 +18,25 @@ _DRAFT_REF = b"refs/skillgen-draft"  # `git fast-import` wants a name. It is res
 
 
 class Store:
-    def __init__(self, git: Git, scratch: Path) -> None:
+    """Each change has its own, so whoever drives the change may clear it."""
+
+    def __init__(self, git: Git, home: Path) -> None:
         self.git = git
-        self.folder = git.common / "skillgen" / "objects"
-        self.scratch = scratch
+        self.folder = home / "objects"
+        self.scratch = home / "scratch"
         self.variables = {"GIT_OBJECT_DIRECTORY": str(self.folder)}
         self._time = int(time.time())
         self._commits: dict[bytes, str] = {}
+        self.create()
+
+    def create(self) -> None:
         alternates = self.folder / "info" / "alternates"
         if not alternates.exists() or not alternates.stat().st_size:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            alternates.parent.mkdir(exist_ok=True)
-            alternates.write_bytes(b"../../objects\n")
+            theirs = self.git.common / "objects"
+            if self.folder.is_relative_to(self.git.common):  # So that the repository can be moved.
+                theirs = theirs.relative_to(self.folder, walk_up=True)
+            write_atomic(alternates, os.fsencode(f"{theirs.as_posix()}\n"))
 
     @contextmanager
     def scratch_file(self) -> Iterator[Path]:
@@ -58,6 +66,12 @@ class Store:
                 if kind != "tree":
                     found[self.git.in_project(path)] = f"{mode} {id}"
         return found
+
+    def missing(self, entries: Iterable[Entry]) -> set[Entry]:
+        """Those whose content is gone: the store was deleted, or it relied on an object that `git gc` has pruned."""
+        files = {entry for entry in entries if entry and not entry.startswith(_GITLINK)}
+        lost = self.git.missing([entry.split()[1] for entry in files], self.variables)
+        return {entry for entry in files if entry.split()[1] in lost}
 
     def diff(self, old: str, new: str) -> dict[str, Edit]:
         fields = self.git.fields("diff-tree", "-r", "-z", "--no-renames", old, new, env=self.variables)
@@ -145,9 +159,12 @@ class Store:
 
     def publish(self, commits: Collection[str], tip: str) -> None:
         """Copy what these commits add to `tip` into the user's repository."""
-        revisions = "".join(f"{commit}\n" for commit in [*commits, f"^{tip}"]).encode()
+        self.git("unpack-objects", "-q", input=self.pack([*commits, f"^{tip}"]))
+
+    def pack(self, revisions: Iterable[str]) -> bytes:
+        """Those objects of these revisions that only the store has."""
         command = ("pack-objects", "--quiet", "--revs", "--stdout", "--local", "--window=0", "--compression=0")
-        self.git("unpack-objects", "-q", input=self.git.raw(*command, input=revisions, env=self.variables))
+        return self.git.raw(*command, input="".join(f"{each}\n" for each in revisions).encode(), env=self.variables)
 
     def merge(self, path: str, base: Entry, ours: Entry, theirs: Entry) -> tuple[Entry, bool]:
         """Both sides' changes to `base`, and whether they fit together. If not, text has git's markers."""

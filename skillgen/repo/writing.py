@@ -4,7 +4,7 @@ import os
 import shutil
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from skillgen.engine.work import Edit, Entry
@@ -13,27 +13,33 @@ from skillgen.files import fingerprint
 from skillgen.repo.git import Git, GitError, Occupied, Position
 from skillgen.repo.store import Store
 
-_INDEX_IS_LOCKED, _OVERTAKEN, _NOT_WRITTEN = 75, 76, 77
+_INDEX_IS_LOCKED, _OVERTAKEN = 75, 76
 _LOCK_PATIENCE = (0.1, 0.3, 1.0, 2.0, 0)  # An editor may hold index.lock for a moment.
 
 # One child does all of this under git's index lock, and outlives a killed helper. Otherwise the user's next commit,
 # made from the old index, could revert the landing. As an alias it runs in git's own shell, on Windows too.
+# The lock holds the new commit's id, by which `release_index` knows it.
 _MOVE = f"""!trap '' PIPE HUP INT TERM
-index="$SKILLGEN_INDEX" ref="$SKILLGEN_REF" old="$SKILLGEN_OLD" new="$SKILLGEN_NEW"
+index="$SKILLGEN_INDEX" next="$SKILLGEN_NEXT" ref="$SKILLGEN_REF" old="$SKILLGEN_OLD" new="$SKILLGEN_NEW"
+unwritten=
 (set -C; : >"$index.lock") 2>/dev/null || exit {_INDEX_IS_LOCKED}
-give_up() {{ rm -f "$index.lock"; exit "$1"; }}
-next_index() {{ GIT_INDEX_FILE="$index.lock" git --literal-pathspecs "$@"; }}
-test "$(git symbolic-ref -q HEAD) $(git rev-parse HEAD)" = "$ref $old" || give_up {_OVERTAKEN}
-cp -p "$index" "$index.lock" || give_up 1
-next_index reset -q --no-refresh --pathspec-from-file="$SKILLGEN_PATHS" --pathspec-file-nul "$new" || give_up 1
-git update-ref -m "$SKILLGEN_REASON" "$ref" "$new" "$old" || give_up 1
-if ! GIT_INDEX_FILE="$SKILLGEN_FEW" GIT_OBJECT_DIRECTORY="$SKILLGEN_STORE" \\
-    git -c core.splitIndex=false read-tree -m -u "$SKILLGEN_FROM" "$SKILLGEN_TO"; then
-  git update-ref -m "skillgen: could not update the checkout" "$ref" "$old" "$new"
-  give_up {_NOT_WRITTEN}
-fi
+leave() {{ rm -f "$index.lock"; exit "$1"; }}
+next_index() {{ GIT_INDEX_FILE="$next" git --literal-pathspecs "$@"; }}
+write_files() {{
+  GIT_INDEX_FILE="$SKILLGEN_FEW" GIT_OBJECT_DIRECTORY="$SKILLGEN_STORE" \\
+    git -c core.splitIndex=false read-tree -m -u "$@" "$SKILLGEN_FROM" "$SKILLGEN_TO"
+}}
+echo "$new" >"$index.lock" || leave 1
+test "$(git symbolic-ref -q HEAD) $(git rev-parse HEAD)" = "$ref $old" || leave {_OVERTAKEN}
+cp -p "$index" "$next" || leave 1
+next_index reset -q --no-refresh --pathspec-from-file="$SKILLGEN_PATHS" --pathspec-file-nul "$new" || leave 1
+write_files --dry-run || leave 1
+git update-ref -m "$SKILLGEN_REASON" "$ref" "$new" "$old" || leave 1
+write_files || unwritten=1
 next_index update-index -q --refresh
-mv -f "$index.lock" "$index" && rm -f "$SKILLGEN_PATHS"
+mv -f "$next" "$index" || leave 0
+test -n "$unwritten" || rm -f "$SKILLGEN_PATHS"
+leave 0
 """
 
 
@@ -41,13 +47,15 @@ def move_branch(store: Store, start: Position, commit: str, edits: Mapping[str, 
     """Move the checked-out branch, and bring these paths of the disk and the index up to date.
 
     Each edit goes from what is on the disk to what the commit has. It is false if the tip was no longer `start`.
+    Files that could not be written are left to `finish_move`.
     """
     git = store.git
     require_only_checkout(git, start.branch)
     unfinished_paths(store).write_bytes(git.listing(edits))
-    with _two_trees(store, edits) as (variables, before, after):
+    with _two_trees(store, edits) as (variables, before, after), store.scratch_file() as next_index:
         values = {
             "INDEX": (git.dir / "index").as_posix(),
+            "NEXT": next_index.as_posix(),
             "REF": f"refs/heads/{start.branch}",
             "OLD": start.tip,
             "NEW": commit,
@@ -70,7 +78,7 @@ def _run_move(git: Git, variables: Mapping[str, str]) -> bool:
             if error.code == _OVERTAKEN:
                 return False
             if error.code != _INDEX_IS_LOCKED:
-                raise
+                raise SkillgenError(str(error).replace("git skillgen-land failed", "git refused the commit")) from None
             time.sleep(patience)
     raise Occupied(f"{git.dir / 'index.lock'} exists; wait for git to end, or delete that file if no git is running")
 
@@ -80,11 +88,20 @@ def unfinished_paths(store: Store) -> Path:
     return store.scratch.parent / "moving"
 
 
-def finish_move(store: Store, edits: Mapping[str, Edit]) -> None:
-    """For when the branch has moved and the child did not live to the end, as after a power cut."""
-    write_files(store, edits)
-    listed = f"--pathspec-from-file={unfinished_paths(store)}"
-    store.git.raw("--literal-pathspecs", "reset", "-q", listed, "--pathspec-file-nul", detach=True)
+def release_index(git: Git, commit: str) -> None:
+    """Remove the lock of the child that was to land `commit`. It held the driver's lock too, so it is dead."""
+    lock = git.dir / "index.lock"
+    with suppress(FileNotFoundError):
+        if lock.read_bytes() == f"{commit}\n".encode():
+            lock.unlink()
+
+
+def finish_move(store: Store, tip: str, edits: Mapping[str, Edit]) -> None:
+    """For when the branch has moved and its child did not get to the end, as after a power cut or on a full disk."""
+    at_tip = store.entries(tip, edits)
+    due = {path: edit for path, edit in edits.items() if edit.new == at_tip[path]}
+    write_files(store, due)
+    unstage(store, list(due))
 
 
 def move_other_branch(git: Git, start: Position, commit: str, reason: str) -> bool:
@@ -118,11 +135,26 @@ def _two_trees(store: Store, edits: Mapping[str, Edit]) -> Iterator[tuple[dict[s
 
 def write_files(store: Store, edits: Mapping[str, Edit]) -> None:
     """Make each edit whose old side is what the disk holds. It is safe to repeat, and leaves the index alone."""
+    lost = store.missing(edit.new for edit in edits.values())
+    edits = {path: edit for path, edit in edits.items() if edit.old != edit.new and edit.new not in lost}
     on_disk = store.capture({path: edit.old for path, edit in edits.items()}, keep=False)
-    due = {path: edit for path, edit in edits.items() if on_disk[path] == edit.old != edit.new}
+    due = {path: edit for path, edit in edits.items() if on_disk[path] == edit.old}
+    store.capture({path: edit.old for path, edit in due.items()})  # The store may have been deleted since.
+    for path, edit in edits.items():
+        if on_disk[path] not in edit and _is_torn(store, path, edit.new):
+            (store.git.root / path).unlink(missing_ok=True)
+            due[path] = Edit("", edit.new)
     if due:
         with _two_trees(store, due) as (variables, before, after):
             store.git.raw("read-tree", "-m", "-u", before, after, env=variables, detach=True)
+
+
+def _is_torn(store: Store, path: str, entry: Entry) -> bool:
+    """Git removes a file before it writes it, so a write that was cut short leaves nothing, or only a start."""
+    file = store.git.root / path
+    if not os.path.lexists(file):
+        return True
+    return file.is_file(follow_symlinks=False) and store.read(path, entry).startswith(file.read_bytes())
 
 
 def unstage(store: Store, paths: list[str]) -> None:

@@ -1,5 +1,4 @@
 import re
-from unittest import mock
 
 import pytest
 from crew import DIAMOND, Crew, graph_plan, independent
@@ -60,7 +59,7 @@ def test_an_open_wave_is_set_aside_at_no_cost(repo, arguments, ticked):
     repo.write({"t1.txt": "ok, half", "t2.txt": "half"})
     said = repo.ok("rollback", "demo", *arguments)
     assert not repo.dirt() and crew.ticked() == ticked
-    assert repo.git("show", re.search(r"refs/\S+(?= --)", said)[0] + ":t2.txt") == "half"
+    assert repo.git("show", re.search(r"git stash apply (\w+)", said)[1] + ":t2.txt") == "half"
     assert "is over" in repo.refused("report", "demo", job["id"], "--outcome", "done", "--summary", "s")
     crew.finish()
 
@@ -69,16 +68,17 @@ def test_a_tick_made_during_an_abandoned_wave_goes_with_it(repo):
     crew = Crew(repo, independent(1))
     crew.next()
     repo.edit(PLAN, "[ ] T1", "[x] T1")
-    assert "Unticked T1" in repo.ok("rollback", "demo")
-    assert not crew.ticked()
+    repo.ok("rollback", "demo")
+    assert not crew.ticked() and not repo.dirt()
 
 
 def test_abandoning_a_stale_wave_keeps_what_was_committed_since(repo):
-    Crew(repo, "- [ ] 1.1 Anything\n").next()
+    crew = Crew(repo, "- [ ] 1.1 Anything\n")
+    crew.claim(crew.next()["jobs"][0], "half.txt", "README.md")
     repo.commit({"README.md": "hotfix", "new.txt": ""})
-    repo.write({"half.txt": ""})
+    repo.write({"half.txt": "", "idea.txt": "mine"})
     repo.ok("rollback", "demo")
-    assert not repo.dirt() and repo.read("README.md") == "hotfix"
+    assert repo.dirt() == ["?? idea.txt"] and repo.read("README.md") == "hotfix"
 
 
 @pytest.mark.parametrize("plan", ["- [x] T1: Reworded\n", "- [ ] T1: New\n- [x] T2: Write part T1\n"])
@@ -110,7 +110,8 @@ def test_a_file_of_the_users_where_a_folder_comes_back_is_not_deleted(repo):
     crew.workers["T1"] = lambda job: (repo.sh("rm -r config"), crew.report(job))
     crew.finish()
     repo.write({"config": "mine"})
-    assert "overwrite config" in repo.refused("rollback", "demo") and repo.read("config") == "mine"
+    assert "'config' would be overwritten" in repo.refused("rollback", "demo")
+    assert repo.read("config") == "mine" and crew.ticked() == ["T1"] and len(repo.subjects()) == 1
 
 
 def test_debt_that_a_wave_covered_is_open_again(repo):
@@ -136,20 +137,20 @@ def test_a_wave_that_a_teammate_finished_stays_ticked(repo, tmp_path):
     assert crew.ticked() == ["T1"] and not repo.dirt()
 
 
-def test_a_workers_own_commit_goes_with_its_abandoned_wave(repo):
+def test_a_workers_own_commit_is_reversed_with_its_wave(repo):
     crew = Crew(repo, independent(1))
     crew.do(crew.next())
     repo.commit()
-    crew.answer(crew.next(), "agent")
+    crew.finish()
     repo.ok("rollback", "demo")
-    assert not repo.has("t1.txt") and not repo.dirt()
+    assert not repo.has("t1.txt") and not repo.dirt() and not crew.ticked()
 
 
-def test_an_abandonment_that_was_cut_short_is_finished_and_reverses_no_more(repo):
+def test_a_rollback_that_was_refused_does_not_widen_the_next(repo):
     crew = Crew(repo, independent(2))
-    crew.do(crew.next())
-    crew.do(crew.next())
-    with mock.patch("skillgen.run.moves.finish_move", side_effect=KeyboardInterrupt):
-        assert repo.run("rollback", "demo").code
-    assert "To get its changes back" in repo.ok("rollback", "demo")
-    assert crew.ticked() == ["T1"] and not repo.dirt()
+    crew.finish()
+    repo.hook("commit-msg", "false")
+    repo.refused("rollback", "demo", "--to", "0")
+    repo.hook("commit-msg", "true")
+    repo.ok("rollback", "demo")
+    assert crew.ticked() == ["T1"]
