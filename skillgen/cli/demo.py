@@ -11,8 +11,8 @@ lazy from skillgen import demo
 
 INTRODUCTION = """\
 A demo of `skillgen run`: four planned tasks for a small word counter.
-The agent is a SCRIPT, not a model. It copies prepared files, one with a bug, and its reviews pass anything.
-The scheduling, the checks and the commits are real.
+The agent is a SCRIPT, not a model. It copies prepared files, one with a bug,
+and its reviews pass anything. The scheduling, checks and commits are real.
 """
 PAUSE = 0.7  # Seconds for each of the script's actions, if someone is watching.
 

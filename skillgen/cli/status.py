@@ -140,7 +140,7 @@ def _details(task: TaskStatus, log: str | None) -> Iterator[tuple[Look, str, tup
         yield "quiet", "passed: ", ("title", "; ".join(task.evidence))
     if task.reproduce:
         yield "quiet", "to see it again: ", ("plain", task.reproduce)
-    if log and task.state not in ("done", "unverified"):
+    if log and (task.failure or task.state in _UNDER_WAY):
         yield "quiet", "transcript: ", ("plain", log)
 
 
@@ -148,7 +148,7 @@ def _gates(found: Status) -> Iterator[str]:
     by_outcome: dict[str, list[str]] = {}
     for gate in found.gates:
         rounds = f" ({gate.rounds} rounds)" if gate.rounds > 1 else ""
-        by_outcome.setdefault(gate.outcome, []).append(gate.gate + rounds)
+        by_outcome.setdefault("outdated" if gate.outdated else gate.outcome, []).append(gate.gate + rounds)
     for outcome, names in by_outcome.items():
         yield f"Gates, {outcome}: {', '.join(names)}"
 

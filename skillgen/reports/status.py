@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from skillgen.engine.debt import still_open
-from skillgen.engine.events import Job
 from skillgen.engine.leftovers import left_open
 from skillgen.engine.progress import is_blocked
 from skillgen.engine.situation import tier_of
@@ -15,7 +14,10 @@ from skillgen.project import shown
 from skillgen.repo.change import Change
 from skillgen.reports.advice import advise
 from skillgen.reports.remarks import remarks
+from skillgen.rules import ROLES
+lazy from skillgen.engine.closing import subject_of
 
+_CLOSING_GATES = (ROLES["tester"].gate, ROLES["verifier"].gate)
 _STATE_AT_STAGE = {"working": "running", "reported": "reported", "queued": "reported", "held": "held"}
 
 
@@ -53,6 +55,7 @@ class GateStatus(NamedTuple):
     gate: str
     rounds: int
     outcome: str
+    outdated: bool  # What it judged has been taken back, or has changed since.
 
 
 class Question(NamedTuple):
@@ -98,7 +101,7 @@ def status(change: Change) -> Status:
         upcoming=compute_waves(plan, config.max_parallel).waves if plan else [],
         jobs=[JobStatus(job.id, job.role, job.tasks) for job in state.pending()],
         logs=_transcripts(change),
-        gates=[GateStatus(key, gate.rounds, gate.outcome) for key, gate in state.gates.items() if gate.outcome],
+        gates=_gates(change),
         questions=[Question(state.question.question, state.question.text)] if state.question else [],
         debt=len(still_open([state])),
         stacked_on=stack,
@@ -144,9 +147,22 @@ def _state(change: Change, task: Box, stage: str) -> str:
     return _STATE_AT_STAGE.get(stage, "open")
 
 
+def _gates(change: Change) -> list[GateStatus]:
+    judged = {key: gate for key, gate in change.state.gates.items() if gate.outcome}
+    return [GateStatus(key, gate.rounds, gate.outcome, _is_outdated(change, key)) for key, gate in judged.items()]
+
+
+def _is_outdated(change: Change, key: str) -> bool:
+    state = change.state
+    gate, unit = state.gates[key], key.partition(":")[2]
+    if key in _CLOSING_GATES:
+        return subject_of(state, change.documents_digest()) not in (gate.subject, *gate.passed)
+    return bool(unit) and gate.outcome == "pass" and unit not in state.ticks and unit not in state.units
+
+
 def _transcripts(change: Change) -> list[Transcript]:
     """Those of `run`'s jobs. Anyone may have deleted them since."""
     state = change.state
-    jobs: list[Job] = [job for job in state.jobs.values() if state.dispatches[job.id].in_rooms]
+    jobs = [job for job in state.jobs.values() if state.dispatches[job.id].in_rooms]
     logs = [(job, change.desk / f"{job.id}.log") for job in jobs]
     return [Transcript(job.id, job.role, job.tasks, shown(path)) for job, path in logs if path.is_file()]

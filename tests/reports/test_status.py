@@ -53,10 +53,12 @@ def test_from_an_empty_folder_to_the_archive(repo, openspec):
     assert advice(repo) == ("done", "skillgen archive demo")
 
     repo.edit(f"{CHANGE}/design.md", "each", "apiece")
+    assert "Gates, outdated: final\n" in repo.ok("status", "demo")
     assert advice(repo) == ("closing", f"the closing gates: {IN_CHAT}")
     assert crew.go()["action"] == "done"
     follow(repo, advice(repo)[1])
     assert advice(repo)[0] == "archived" and repo.ok("status", "demo").endswith("status: 4 of 4 tasks done\n")
+    assert "outdated" not in repo.ok("status", "demo")
 
 
 def test_a_blocked_task_needs_guidance(repo):
