@@ -20,7 +20,7 @@ def _states(project: Project, at_hand: Change | None = None) -> dict[Change | Pa
     archived = sorted(project.changes.glob(f"archive/*/{RECORD}"))
     states: dict[Change | Path, State] = {record: state_in(record) for record in archived}
     read = {at_hand.root / at_hand.layout.plan: at_hand} if at_hand else {}
-    changes = [read.pop(plan, None) or Change(str(plan)) for plan in project.all_plans()]
+    changes = [read.pop(plan) if plan in read else Change(str(plan)) for plan in project.all_plans()]
     return states | {change: change.state for change in (*changes, *read.values())}
 
 
