@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from skillgen.briefs.background import Background
+from skillgen.engine.closing import to_repeat
 from skillgen.engine.debt import still_open
 from skillgen.engine.events import Failed, Job
 from skillgen.engine.progress import verifies
@@ -67,8 +68,12 @@ class Briefing:
             "weakened": unit.work.weakened if unit else [],
             "handoffs": self._handoffs(job, tasks),
             "debts": [debt.text for debt in still_open([state]).values()],
+            "deferred": [f"{task.id}: {task.title}" for task in self.plan.open if task.id in state.deferred],
             "by_user": [id for id, task in self.plan.tasks.items() if task.done and self._is_by_user(id)],
         }
+        if job.role == "tester":
+            mended = [id for id in to_repeat(state, change.coverage()) if id in self.plan.tasks]
+            values["repeat"] = [self.plan.tasks[id].text for id in mended]
         if job.role == "worker" and unit:
             values |= self._for_worker(unit)
             values["hazards"] = self.background.hazards(tasks, unit.files)

@@ -24,7 +24,8 @@ def note(change: Change, text: str, ids: Sequence[str]) -> str:
         events: list[Event] = [Noted(text, tasks)]
         if ticked := [id for id in tasks if change.plan.tasks[id].done]:
             write_atomic(change.plan_file, set_boxes(change.plan, untick=change.plan.reopened_with(ticked)))
-            events.append(Reopened(ticked))
+        if reopened := [id for id in tasks if id in ticked or id in change.state.deferred]:
+            events.append(Reopened(reopened))
         change.append(*events)
         state = change.state
         out = hand_out(change, [job for job in state.pending() if not state.dispatches[job.id].in_rooms])

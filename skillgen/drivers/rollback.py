@@ -88,7 +88,8 @@ def _land(session: Session, waves: Sequence[Landed], files: dict[str, Entry], ta
     numbers = ", ".join(str(wave.wave) for wave in waves)
     message = messages.about(change.config, change.name, f"roll back Wave {numbers} ({some(tasks, 64)})")
     reopened = list(dict.fromkeys([*tasks, *(tick.task for wave in waves for tick in wave.ticks)]))
-    step = Land(message, Landed("rollback", keep, files=sorted(files)), files, facts=[Reopened(reopened)])
+    landed = Landed("rollback", keep, files=sorted(files), reverses=[wave.id for wave in waves])
+    step = Land(message, landed, files, facts=[Reopened(reopened)])
     landing.land_at_once(session, step._replace(untick=sorted(change.plan.reopened_with(tasks))))
 
 

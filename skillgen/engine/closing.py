@@ -12,7 +12,7 @@ from skillgen.engine.farewell import farewell
 from skillgen.engine.progress import ticked_verifies
 from skillgen.engine.schedule import is_for_a_person
 from skillgen.engine.secrets import masked
-from skillgen.engine.situation import Situation, tier_of
+from skillgen.engine.situation import Coverage, Situation, tier_of
 from skillgen.engine.state import State
 from skillgen.engine.steps import Append, Dispatch, Done, Halted, Land, Step, some
 from skillgen.engine.work import Check
@@ -47,7 +47,7 @@ def finish(now: Situation) -> Step:
     if roles["ask"]:
         return gates.question(now.state, now.config, ROLES[roles["ask"][0]].gate, subject)
     if roles["mend"]:
-        return _follow_up(now, [ROLES[role].gate for role in roles["mend"]])
+        return _follow_up(now, [ROLES[role].gate for role in roles["mend"]], subject)
     if roles["judge"]:
         preflight.require_consent(now)
         return Dispatch([Job("", role, [], gate=ROLES[role].gate, subject=subject) for role in roles["judge"]])
@@ -81,7 +81,7 @@ def _last_pass(now: Situation, subject: str) -> Step:
     return Land(message, Landed("documents"), untick=untick, facts=[Reopened(tasks, broken=True)])
 
 
-def _follow_up(now: Situation, keys: Sequence[str]) -> Land:
+def _follow_up(now: Situation, keys: Sequence[str], subject: str) -> Land:
     taken = {box.id.casefold() for box in now.plan.boxes}
     ids = (f"F{number}" for number in count(1) if f"f{number}" not in taken)
     tasks = {}
@@ -89,7 +89,21 @@ def _follow_up(now: Situation, keys: Sequence[str]) -> Land:
         for finding in now.state.gates[key].findings:
             tasks[next(ids)] = [f"Close a finding of the {key} gate", f"finding: {code_span(masked(finding))}"]
     message = messages.about(now.config, now.name, f"add the follow-up tasks {some(list(tasks))}")
-    return Land(message, Landed("verdicts"), append=tasks, facts=[Followed(list(keys), list(tasks))])
+    is_current = now.state.gates[ROLES["tester"].gate].subject == subject
+    followed = Followed(list(keys), list(tasks), fingerprint(now.repository.coverage.digests) if is_current else "")
+    return Land(message, Landed("verdicts"), append=tasks, facts=[followed])
+
+
+def to_repeat(state: State, coverage: Coverage) -> list[str]:
+    """The follow-up tasks, if nothing else has changed since the tester's last round. It then repeats only those."""
+    followed = state.followed
+    if not followed or followed.requirements != fingerprint(coverage.digests):
+        return []
+    if state.gates[ROLES["tester"].gate].judged_at > followed.at:
+        return []
+    later = [landing for landing in state.landings if landing.at > followed.at]
+    is_all = all(tick.task in followed.tasks for landing in later for tick in landing.ticks)
+    return followed.tasks if is_all and not any(landing.reverses for landing in later) else []
 
 
 def _last_commit(now: Situation, what: str) -> Land | None:

@@ -55,6 +55,7 @@ class Landed(Fact):
     folder: str = ""  # Where an archive put the change.
     override: str = ""
     overridden: list[str] = field(default_factory=list)
+    reverses: list[str] = field(default_factory=list)  # A rollback's waves. On two branches, numbers repeat.
 
 
 class Reopened(Fact):
@@ -117,6 +118,7 @@ class Followed(Fact):
 
     gates: list[str]
     tasks: list[str]
+    requirements: str = ""  # A digest of the requirements, if they are still as the tester judged them.
 
 
 class Based(Fact):

@@ -35,6 +35,7 @@ def _apply_fact(state: State, fact: facts.Fact) -> None:
         case facts.Reopened(tasks, broken):
             for id in tasks:
                 state.ticks.pop(id, None)
+            state.deferred.difference_update(tasks)
             state.broken.update(tasks if broken else ())
             state.opted.update(tasks)
         case facts.Reaffirmed(task, terms, requirements) if task in state.ticks:
@@ -56,6 +57,7 @@ def _apply_fact(state: State, fact: facts.Fact) -> None:
             state.gates[key].heard = True
         case facts.Followed(keys, tasks):
             state.follow_ups.update(tasks)
+            state.followed = fact
             for key in keys:
                 state.gates[key].mended = True
         case facts.Based(requirements):
@@ -74,7 +76,9 @@ def _landed(state: State, landed: facts.Landed) -> None:
     state.landings.append(landed)
     if landed.what == "wave":
         state.waves.append(landed)
-    elif landed.what == "rollback":
+    elif landed.reverses:
+        state.waves = [wave for wave in state.waves if wave.id not in landed.reverses]
+    elif landed.what == "rollback":  # Format 1 has only the number.
         state.waves = [wave for wave in state.waves if wave.wave <= landed.wave]
     for tick in landed.ticks:
         state.ticks[tick.task] = tick

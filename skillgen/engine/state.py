@@ -20,6 +20,7 @@ class State:
     deferred: set[str] = field(default_factory=set)
     advisory: set[str] = field(default_factory=set)
     follow_ups: set[str] = field(default_factory=set)
+    followed: facts.Followed | None = None  # The latest.
     gates: defaultdict[str, Gate] = field(default_factory=lambda: defaultdict(Gate))
     bases: dict[str, str] = field(default_factory=dict)
     carried: set[str] = field(default_factory=set)
