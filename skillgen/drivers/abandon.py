@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 
 from skillgen.drivers import effects, landing, stashing
-from skillgen.drivers.notices import notices
 from skillgen.drivers.rollback import close_wave
 from skillgen.drivers.session import Session
 from skillgen.engine import messages
@@ -15,8 +14,10 @@ from skillgen.engine.state import State
 from skillgen.engine.steps import Land, some
 from skillgen.engine.work import Edit
 from skillgen.errors import SkillgenError
+from skillgen.plan.model import PlanError
 from skillgen.plan.paths import owns
 from skillgen.repo.change import Change, active_or_archived
+from skillgen.reports.remarks import stashes
 
 
 def abandon_change(name: str) -> str:
@@ -31,10 +32,12 @@ def abandon_change(name: str) -> str:
         is_on_disk = any((change.root / path).exists() for path in change.layout.own)
         if not (committed or is_on_disk or change.journal.events):
             raise SkillgenError(f"there is no change {change.name}; `{change.helper} status` lists them")
+        if not change.in_openspec and is_on_disk and not change.record.lines and not change.journal.events:
+            _require_plan(change)
         if state.units or state.pending("apply"):
             close_wave(session, "was abandoned")
         _stash_documents(session)
-        lines = [f"Abandoned {change.name}.", *notices(change, session.events)]
+        lines = [f"Abandoned {change.name}.", *stashes(change)]
         if committed:
             message = messages.about(change.config, change.name, "abandon the change")
             landing.land_at_once(session, Land(message, Landed("abandon"), dict.fromkeys(committed, "")))
@@ -44,6 +47,14 @@ def abandon_change(name: str) -> str:
     shutil.rmtree(change.home, ignore_errors=True)
     shutil.rmtree(change.desk_file("log").parent)
     return "\n".join(lines)
+
+
+def _require_plan(change: Change) -> None:
+    """Any file can be named, and a slip must not remove one."""
+    try:
+        _ = change.plan
+    except PlanError:
+        raise SkillgenError(f"{change.layout.plan} does not read as a plan, so it was left alone") from None
 
 
 def _stash_documents(session: Session) -> None:

@@ -20,7 +20,8 @@ def start_question(now: Situation) -> Ask:
 
 
 def _commands(now: Situation) -> list[str]:
-    planned = [*verifies(now.plan, [task.id for task in now.plan.open]), *ticked_verifies(now.state, now.plan)]
+    wanted = [task.id for task in now.plan.open if now.only is None or task.id in now.only]
+    planned = [*verifies(now.plan, wanted), *ticked_verifies(now.state, now.plan)]
     return [*now.checks, *(verify.command for verify in planned)]
 
 
@@ -35,7 +36,8 @@ def require_consent(now: Situation) -> None:
 
 def _waves(now: Situation) -> list[list[str]]:
     waves: dict[int, list[str]] = {}
-    for job in plan_jobs(now.plan, most_workers(now)):
+    unwanted = [] if now.only is None else now.plan.tasks.keys() - now.only
+    for job in plan_jobs(now.plan.skipping(unwanted), most_workers(now)):
         waves.setdefault(job.wave, []).extend(job.tasks)
     return list(waves.values())
 

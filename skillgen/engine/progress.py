@@ -8,6 +8,7 @@ from skillgen.engine.events import Verify
 from skillgen.engine.state import State
 from skillgen.files import fingerprint
 from skillgen.plan.model import Box, Plan
+lazy from skillgen.plan.edit import bare_words
 
 _FIELD = re.compile(r"\W*+(?:files?|verify|covers|category|depends(?: on)?)[*_]*\s*:", re.I)
 
@@ -25,7 +26,7 @@ def terms(plan: Plan, tasks: Iterable[str]) -> str:
 def _words(box: Box) -> list[str]:
     """Apart from its tick, and from the fields and marks that only say how it is run."""
     lines = [line for line in box.text.splitlines()[1:] if not _FIELD.match(line)]
-    return " ".join([box.title, *lines]).split()
+    return bare_words("\n".join([box.title, *lines]))
 
 
 def attempts(state: State, task: Box) -> int:

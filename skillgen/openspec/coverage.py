@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from skillgen.files import fingerprint
+from skillgen.plan.edit import bare_words
 from skillgen.plan.model import Box, Plan
 from skillgen.plan.specs import Requirement, covered
 
@@ -17,7 +18,7 @@ class Coverage:
         self.uncovered = [each for each in requirements if each.name in self._uncovered]
         said: dict[str, list[list[str]]] = {}
         for each in requirements:  # One that is both renamed and modified comes twice.
-            said.setdefault(_label(each), []).append([each.operation, *each.text.split()])
+            said.setdefault(_label(each), []).append([each.operation, *bare_words(each.text)])
         self.digests = {label: fingerprint(sorted(words)) for label, words in said.items()}
 
     def requirements(self, task: Box) -> list[Requirement]:

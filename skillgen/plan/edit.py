@@ -42,6 +42,12 @@ def without_ticks(source: str) -> str:
     return "\n".join(_with_state(line, "") if "]" in fold(line) else line for line in lines)
 
 
+def bare_words(markdown: str) -> list[str]:
+    """The same before and after a formatter has changed its bullets, emphasis, tables and line breaks."""
+    text = re.sub(r"(?m)^[ \t]*+[-+](?= )|\\?[*_]", "*", markdown)
+    return re.sub(r"-{2,}(?!\w)", "-", text).replace("|", " | ").split()
+
+
 def code_span(text: str) -> str:
     """One line that Markdown, and the plan grammar, take as plain text."""
     text = re.sub(r"`{8,}", "`", " ".join(text.replace("\0", " ").split()))

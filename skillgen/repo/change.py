@@ -46,7 +46,7 @@ class Change:
         self.is_archived = plan.parent.parent == self.project.changes / "archive" and plan.name == PLAN
         self.name = undated(plan.parent.name) if self.is_archived else change_name(plan)
         # Only OpenSpec's folders are known to hold nothing but the change.
-        self.in_openspec = plan.parent.parent == self.project.changes and plan.name == PLAN
+        self.in_openspec = plan == self.project.changes / self.name / PLAN and self.name != "archive"
         self.argument = quoted(self._argument(plan))
         self.layout = self._layout(plan)
         self.slug = re.sub(r"[^\w-]", "-", self.name)[:80]

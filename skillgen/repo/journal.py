@@ -63,6 +63,8 @@ class Journal:
         self._lines += len(lines)
 
     def append(self, events: Sequence[Event]) -> list[Event]:
+        if not events:
+            return []
         with self.lock():
             batch: list[Event] = []
             for event in events:

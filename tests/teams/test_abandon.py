@@ -55,7 +55,8 @@ def test_a_hook_that_refuses_loses_nothing(repo):
     Crew(repo, independent(1))
     repo.write({f"{CHANGE}/design.md": "A draft\n"})
     repo.hook("commit-msg", "exit 1")
-    assert "git stash apply" in repo.refused("abandon", "demo") and repo.has(PLAN)
+    repo.refused("abandon", "demo")
+    assert "git stash apply" in repo.ok("status", "demo") and repo.has(PLAN)
     repo.hook("commit-msg", "exit 0")
     assert "git stash apply" in repo.ok("abandon", "demo") and not repo.has(CHANGE)
 

@@ -75,7 +75,9 @@ def test_commitlint_passes_every_other_kind_of_commit_under_a_long_name(repo, do
 
 def test_prettier_as_a_hook_outdates_no_tick_or_verdict(repo, documents, need):
     need(shutil.which("prettier"), "needs Prettier on PATH, or HOST_TOOLS")
-    crew = Crew(repo, graph_plan(independent(1)).replace("part T1", "*part* T1"), "tiers: {trivial: 0}\n", documents)
+    crew = Crew(repo, independent(1), "tiers: {trivial: 0}\n", documents)
+    repo.edit(PLAN, "part T1", "*part* T1")
+    repo.edit(f"{CHANGE}/specs/basket/spec.md", "- **THEN**", "\n|a|b|\n|-|-|\n|long cell|2 * 3|\n\n* __THEN__")
     staged = "git diff --cached --name-only --diff-filter=d"
     repo.hook("pre-commit", f"{staged} | xargs prettier --write --ignore-unknown && {staged} | xargs git add")
     crew.finish()
