@@ -16,6 +16,7 @@ import commands
 import growth
 import prompts
 import schedules
+import teams
 import unattended
 import wall_time
 
@@ -24,6 +25,7 @@ import skillgen
 SECTIONS = {
     "commands": commands.everyday,
     "wave": commands.whole_wave,
+    "teams": teams.finished_change,
     "growth": growth.plans,
     "journal": growth.journal,
     "schedules": schedules.optimality,

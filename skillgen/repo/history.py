@@ -14,7 +14,9 @@ def own_commits(change: Change) -> list[str]:
     tip = f"refs/heads/{change.branch}" if change.branch else "HEAD"
     lines = "|".join(wave.id for wave in waves if wave.id.isalnum())
     search = ("log", "--reverse", "--no-merges", "--no-show-signature", "--format=%h", "--no-patch", "--pickaxe-regex")
-    landings = git("--literal-pathspecs", *search, f"-S{lines}", tip, "--", git.in_repository(change.layout.record)).split()
+    landings = git(
+        "--literal-pathspecs", *search, f"-S{lines}", tip, "--", git.in_repository(change.layout.record)
+    ).split()
     adopted = [commit for wave in waves for commit in wave.commits if commit.isalnum()]
     return [commit[:12] for commit in adopted if git("merge-base", commit, tip, check=False) == commit] + landings
 

@@ -24,7 +24,10 @@ def test_a_change_goes_from_proposal_to_archive_through_two_clones_and_a_bare_re
     ann, bob = clone(remote, "ann"), clone(remote, "bob")
 
     ann.repo.git("switch", "-qc", "sharing")
-    fields = {id: [f"files: {id.lower()}.txt", f"verify: `grep -q ok {id.lower()}.txt`", "covers: Sharing"] for id in ("T1", "T2")}
+    fields = {
+        id: [f"files: {id.lower()}.txt", f"verify: `grep -q ok {id.lower()}.txt`", "covers: Sharing"]
+        for id in ("T1", "T2")
+    }
     ann.repo.write({**documents, PLAN: graph_plan({"T1": [], "T2": [], "T3": ["T1", "T2"]}, **fields)})
     ann.repo.git("add", "openspec/config.yaml")
     ann.repo.git("commit", "-qm", "Start OpenSpec")

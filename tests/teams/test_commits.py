@@ -8,7 +8,6 @@ import pytest
 from crew import Crew, graph_plan, independent
 from scratch import CHANGE, PLAN, Repo
 
-
 PACK = ".opencode/skills"
 TITLES = [
     "Add the form.",

@@ -62,7 +62,9 @@ def test_a_task_that_the_user_confirms_passes_strict_without_its_command(repo):
 
 
 @pytest.mark.parametrize(("role", "edits_spec"), [("tester", False), ("verifier", False), ("tester", True)])
-def test_after_a_follow_up_the_tester_repeats_only_what_failed_unless_the_spec_changed(repo, documents, role, edits_spec):
+def test_after_a_follow_up_the_tester_repeats_only_what_failed_unless_the_spec_changed(
+    repo, documents, role, edits_spec
+):
     crew = Crew(repo, independent(1), FULL, documents)
     crew.judges[role] = crew.in_turn(crew.says("fail", "--finding", "P1: the link is dead"), crew.says("pass"))
     while (action := crew.next())["jobs"][0]["tasks"] != ["F1"]:

@@ -14,7 +14,23 @@ CLOSES = r"(?i)\b(close[sd]?|fix(e[sd])?|resolve[sd]?):? +`? ?(\S+/\S+)?(#|GH-|i
 HOSTILE = [
     *("@octocat", "@org/team", "Fixes #12", "closes org/repo#3", "resolves: GH-4", "fix @", "`fixes #5`", "fix `#6`"),
     *("Closes https://github.com/o/r/issues/7", "<img src=x>", "<!--", "</details>", "&#64;octocat", "&commat;me"),
-    *("![a](b)", "[a](b)", "[a]: b", "```", "`", "\\", "\\`<b>`", "*", "__", "\n\n# ", "\n---\n", "1. ", "> ", "\x1b[2J", " "),
+    *(
+        "![a](b)",
+        "[a](b)",
+        "[a]: b",
+        "```",
+        "`",
+        "\\",
+        "\\`<b>`",
+        "*",
+        "__",
+        "\n\n# ",
+        "\n---\n",
+        "1. ",
+        "> ",
+        "\x1b[2J",
+        " ",
+    ),
 ]
 
 
@@ -49,7 +65,10 @@ def test_a_hostile_change_mentions_nobody_closes_nothing_and_opens_no_html(repo,
     repo.commit({**documents, PLAN: plan, f"{CHANGE}/proposal.md": "## Why\n" + "\n\n".join(HOSTILE[:17])})
     repo.edit(f"{CHANGE}/specs/basket/spec.md", "Sharing", "<b>@octocat</b> fixes #1")
     markdown = repo.ok("summary", "demo")
-    assert_inert(markdown, {"paragraph", "inline", "text", "code_inline", "heading", "bullet_list", "list_item", "strong", "fence"})
+    assert_inert(
+        markdown,
+        {"paragraph", "inline", "text", "code_inline", "heading", "bullet_list", "list_item", "strong", "fence"},
+    )
     assert "octocat" in markdown and markdown.count("\n```") == 2
 
 

@@ -94,7 +94,9 @@ def test_a_retired_command_is_skipped(repo):
 
 def test_since_takes_the_changes_that_differ_archived_ones_too(repo, monkeypatch):
     archive = "openspec/changes/archive/2026-01-0"
-    repo.commit({"openspec/changes/theirs/tasks.md": ticked(T1="false"), f"{archive}1-old/tasks.md": ticked(T1="false")})
+    repo.commit(
+        {"openspec/changes/theirs/tasks.md": ticked(T1="false"), f"{archive}1-old/tasks.md": ticked(T1="false")}
+    )
     repo.commit({PLAN: ticked(T1="true"), f"{archive}2-mine/tasks.md": ticked(T1="test -f README.md")})
     monkeypatch.chdir(repo.path / "openspec")
     result = skillgen.verify_changes(since="HEAD~")
