@@ -55,6 +55,10 @@ def cost_of(change: Change) -> Cost:
     return _add_up({change.name: spent}, gaps)
 
 
+def total_of(change: Change) -> Figures:
+    return _sum(_spending(change)[0])
+
+
 def _spending(change: Change) -> tuple[list[Spent], list[str]]:
     chat = chat_spending(change)
     spent = [*change.state.spent, *chat.spent]

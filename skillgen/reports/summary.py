@@ -13,7 +13,7 @@ from skillgen.plan.specs import covered, sections
 from skillgen.plan.waves import schedule
 from skillgen.project import read_text
 from skillgen.repo.change import Change, active_or_archived
-from skillgen.reports.cost import Figures, cost_of
+from skillgen.reports.cost import Figures, total_of
 lazy from skillgen.reports.description import description
 
 _MOST_DRAWN = 480  # Lines. Mermaid refuses more than 500 edges.
@@ -87,7 +87,7 @@ def summary_of(change: Change) -> Summary:
         retired=sorted(state.retired),
         remarks=[*left_open(plan), *_overrides(change)],
         debt=[Debt(id, debt.priority, debt.text) for id, debt in still_open([state]).items()],
-        cost=cost_of(change).total,
+        cost=total_of(change),
         graph=_graph(plan),
     )
 

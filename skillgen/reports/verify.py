@@ -3,7 +3,7 @@
 import re
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -100,9 +100,11 @@ def verify(
     """`watch` is given each result as it comes."""
     problems = [Problem(change.name, text) for change in changes if strict for text in _problems(change)]
     results = []
-    for wanted in _commands(changes):
-        results.append(_run(wanted, strict=strict))
-        watch(results[-1])
+    variables = environment(CI="true")
+    with tempfile.TemporaryDirectory(prefix="skillgen-") as logs:
+        for number, wanted in enumerate(_commands(changes)):
+            results.append(_run(wanted, Path(logs, f"{number}.log"), variables, strict=strict))
+            watch(results[-1])
     ok = not problems and all(each.is_advisory or not each.exit for each in results)
     return Verification(ok, [change.name for change in changes], results, problems)
 
@@ -141,17 +143,16 @@ def _commands(changes: Sequence[Change]) -> list[_Wanted]:
     return list(wanted.values())
 
 
-def _run(wanted: _Wanted, *, strict: bool) -> CommandResult:
-    with tempfile.TemporaryDirectory(prefix="skillgen-") as folder:
-        log, started = Path(folder, "log"), time.monotonic()
-        outcome = run_command(wanted.command, wanted.root, log, wanted.seconds, environment(CI="true"))
-        return CommandResult(
-            command=wanted.command,
-            tasks=list(dict.fromkeys(wanted.tasks)),
-            is_check=wanted.is_check,
-            is_advisory=wanted.is_advisory and not strict,
-            exit=outcome.code,
-            timed_out=outcome.timed_out,
-            seconds=round(time.monotonic() - started, 2),
-            output="" if outcome.ok else _COLOUR.sub("", tail(log, _OUTPUT_KEPT)),
-        )
+def _run(wanted: _Wanted, log: Path, variables: Mapping[str, str], *, strict: bool) -> CommandResult:
+    started = time.monotonic()
+    outcome = run_command(wanted.command, wanted.root, log, wanted.seconds, variables)
+    return CommandResult(
+        command=wanted.command,
+        tasks=list(dict.fromkeys(wanted.tasks)),
+        is_check=wanted.is_check,
+        is_advisory=wanted.is_advisory and not strict,
+        exit=outcome.code,
+        timed_out=outcome.timed_out,
+        seconds=round(time.monotonic() - started, 2),
+        output="" if outcome.ok else _COLOUR.sub("", tail(log, _OUTPUT_KEPT)),
+    )
