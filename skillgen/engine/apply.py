@@ -50,7 +50,8 @@ def _steps(now: Situation) -> Iterator[Step]:
 def _take_in(now: Situation) -> Step:
     paths = [path for path in now.layout.own if path != now.layout.record]
     command = f"{now.helper} note {now.change}"
-    return revisions.take_in(now.state, command, paths, is_undisturbed=not guards.disturbance(now))
+    is_undisturbed = isinstance(guards.disturbance(now), Append | None)
+    return revisions.take_in(now.state, command, paths, is_undisturbed=is_undisturbed)
 
 
 def _units(now: Situation) -> list[Unit]:

@@ -131,7 +131,7 @@ def _apply_answer(state: State, event: facts.Event) -> None:
         case events.Reverting():
             state.reverting = event if event.files or event.boxes else None
         case events.Settled():
-            state.agreed = None
+            state.agreed, state.revised = None, ""
         case events.Created(paths):
             state.created += paths
         case events.Upgrading():

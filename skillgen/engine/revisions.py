@@ -19,7 +19,7 @@ def take_in(state: State, note_command: str, paths: Sequence[str], *, is_undistu
         about = f" about {some(note.tasks)}" if note.tasks else ""
         said += [f"The user said{about}:", *(f"> {line}" for line in note.text.splitlines())]
     advice = (
-        f"Put what lasts of that into the specs, design and plan ({', '.join(paths)}), and take out what it "
+        f"Put what lasts of that into the proposal, specs, design and plan ({', '.join(paths)}), and take out what it "
         "contradicts. Edit a ticked task only if its words are now wrong, and leave every box as it is. "
         "Add a task for new work. If nothing lasts, change nothing."
     )
@@ -65,5 +65,5 @@ def settle(now: Situation) -> Ask | Land | None:
         Option("keep", "The work still fits: keep the ticks", kept),
         STOP,
     ]
-    text = f"These tasks were ticked before this changed:{listing}\nTo redo only some, untick those first."
+    text = f"The documents have changed since these tasks were ticked:{listing}\nTo redo only some, untick those first."
     return Ask("revised", text, options)

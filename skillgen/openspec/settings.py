@@ -171,7 +171,8 @@ class Settings:
             answer = openspec.call(Path(scratch), *arguments, "--change", self.folder.name)
         errors = " ".join(openspec.complaints(answer)).replace(scratch, str(self.root))
         if errors:
-            raise SkillgenError(f"OpenSpec cannot read the settings of {self.folder.name}: {errors}\nPut that right")
+            fix = f"Put that right in its {METADATA}, its schema or {config_file(self.root).name}"
+            raise SkillgenError(f"OpenSpec cannot read the settings of {self.folder.name}: {errors}\n{fix}")
         write_atomic(kept, json.dumps(answer))
         return answer
 

@@ -79,7 +79,11 @@ def test_a_job_that_has_not_started_gets_the_revised_documents(repo, crew):
     action = crew.next()
     repo.edit(SPEC, "SHALL hum", "SHALL hum loudly")
     take_in(repo, action)
-    crew.do(crew.next())
+    repo.ok("note", "demo", "And softly")
+    action = crew.next()
+    repo.edit(SPEC, "SHALL purr", "SHALL purr softly")
+    take_in(repo, action)
+    crew.finish()
     assert "hum loudly" in crew.briefs("T1")[0]
 
 
