@@ -6,6 +6,7 @@ from skillgen.drivers.session import Session
 from skillgen.engine import steps
 from skillgen.engine.situation import Situation
 from skillgen.files import draft_of
+lazy from skillgen.repo.upgrade.unfinished import take_over
 
 
 def perform(session: Session, now: Situation, effect: steps.Effect) -> None:
@@ -33,6 +34,9 @@ def perform(session: Session, now: Situation, effect: steps.Effect) -> None:
 def recover(session: Session) -> None:
     """Finish, or take back, whatever a kill interrupted."""
     change = session.change
+    if change.journal.old and not change.state.migrated:
+        session.append(*take_over(change, session.store))
+        session.forget()
     if change.state.moving:
         landing.conclude(session, change.state.moving)
     if change.state.stashing:

@@ -22,7 +22,7 @@ from skillgen.plan.model import Plan, PlanError
 from skillgen.plan.specs import delta_files
 from skillgen.project import shown
 from skillgen.repo.change import Change
-from skillgen.rules import BRIEF, PLAN
+from skillgen.rules import BRIEF, PLAN, ROLES
 
 
 def drive(session: Session, phase: str) -> steps.Action | None:
@@ -31,7 +31,8 @@ def drive(session: Session, phase: str) -> steps.Action | None:
     folder = _open_folder(change, phase)
     if change.state.open_notes:
         return revisions.take_in(change.state, change.command("note"), change.layout.own)
-    if phase == "propose" and not change.state.pending():
+    has_passed = folder.digest() in change.state.gates[ROLES["plan-reviewer"].gate].passed
+    if phase == "propose" and not change.state.pending() and not has_passed:
         fix_plan_file(change)
     decide = planning.brainstorm if phase == "brainstorm" else planning.propose
     while not change.state.pending(phase):

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from skillgen.files import digest
+from skillgen.files import fingerprint
 from skillgen.openspec import contract
 from skillgen.plan.edit import without_ticks
 from skillgen.plan.model import Plan, PlanError
@@ -37,4 +37,4 @@ class OtherToolsPlan:
         return contract.plan_findings(self._change.root, self._change.plan_file, self.plan)
 
     def digest(self, *names: str) -> str:
-        return digest(without_ticks(read_plan(self._change.plan_file).decode(errors="replace")))
+        return fingerprint(without_ticks(read_plan(self._change.plan_file).decode(errors="replace")))

@@ -386,8 +386,8 @@ class Inherited(Event):
     paths: list[str]
 
 
-class Resumed(Event):
-    """A dispatch, or with no `files` the end of a wave. An open wave's files hold its workers' edits."""
+class Migrated(Event):
+    """What the old engine had under way was taken over. `left` are the paths that changed during its open wave."""
 
-    files: dict[str, list[str]] | None  # By unit; None leaves the open wave as it is.
     last_job: int
+    left: list[str]

@@ -213,15 +213,16 @@ def _apply_job(state: State, event: facts.Event) -> None:
             state.units[id].stage = "reported"
         case events.Inherited(task, paths):
             state.tasks[task].claimed += paths
-            state.tasks[task].included += paths
-        case events.Resumed():
-            _resumed(state, event)
+        case events.Migrated(last_job, left):
+            state.last_job, state.migrated, state.left_by_old_wave = max(state.last_job, last_job), True, left
         case events.Dropped(id) if id in state.units:
             _close(state, state.units[id])
 
 
 def _dispatched(state: State, event: events.Dispatched) -> None:
     state.may_dispatch, state.rolling_back = False, None
+    if event.units:
+        state.left_by_old_wave = []
     for given in event.units:
         unit = state.units.setdefault(given.id, Unit(given.id, event.tip, event.dirty, event.at))
         unit.tasks, unit.terms, unit.files = given.tasks, given.terms, list(given.files)
@@ -236,15 +237,6 @@ def _dispatched(state: State, event: events.Dispatched) -> None:
         state.last_job += 1
         if job.role == "worker":
             state.units[job.unit].job = job.id
-
-
-def _resumed(state: State, event: events.Resumed) -> None:
-    state.last_job = max(state.last_job, event.last_job)
-    if event.files is not None:
-        for task in state.tasks.values():
-            task.included = []
-        for id, files in event.files.items():
-            state.tasks[id].included = list(files)
 
 
 def _end_job(state: State, job: str, outcome: str, reason: str) -> None:

@@ -11,7 +11,7 @@ from skillgen.engine.situation import Situation
 from skillgen.engine.state import State
 from skillgen.engine.steps import STOP, Action, Append, Ask, Chore, Dispatch, Done, Option, some
 from skillgen.errors import SkillgenError
-from skillgen.files import digest
+from skillgen.files import fingerprint
 from skillgen.plan.model import Plan
 from skillgen.plan.waves import compute_waves
 from skillgen.rules import BRIEF, BRIEF_SECTIONS, ROLES, Tier
@@ -83,13 +83,13 @@ class Proposal(NamedTuple):
 def unapproved_section(state: State, brief: Mapping[str, str] | None) -> tuple[str, str] | None:
     for section in BRIEF_SECTIONS:
         text = (brief or {}).get(section, "")
-        if _words(text) not in state.gates[f"design:{section}"].passed:
+        if section_digest(text) not in state.gates[f"design:{section}"].passed:
             return section, text
     return None
 
 
-def _words(text: str) -> str:
-    return digest(text.split())
+def section_digest(text: str) -> str:
+    return fingerprint(text.split())
 
 
 def brainstorm(proposal: Proposal) -> Step:
@@ -104,14 +104,14 @@ def brainstorm(proposal: Proposal) -> Step:
         return Chore(
             f"Write {path} in the skill's form. Still empty: {', '.join(empty)}.", proposal.again("brainstorm")
         )
-    key = f"revise {section} {_words(text)}"
+    key = f"revise {section} {section_digest(text)}"
     if proposal.state.shown[f"asked to {key}"] > proposal.state.shown[key]:
         return Chore(
             f"Revise `## {section}` in {path} as the user wants; ask if they have not said.",
             proposal.again("brainstorm"),
             [Shown([key])],
         )
-    approve = Accepted(f"design:{section}", _words(text))
+    approve = Accepted(f"design:{section}", section_digest(text))
     return Ask(
         "design",
         f"Do you approve the {section.lower()} section of the design?\n\n{text}",
@@ -180,7 +180,7 @@ def _write(proposal: Proposal) -> Step | None:
 
 def _insist(proposal: Proposal, key: str, subject: str, text: str, command: str) -> Step:
     """Work, until it is plain that the agent cannot or will not do it."""
-    seen = f"{key} {digest(text)} {proposal.state.gates[key].granted}"
+    seen = f"{key} {fingerprint(text)} {proposal.state.gates[key].granted}"
     if proposal.state.shown[seen] < _PATIENCE:
         return Chore(text, command, [Shown([seen])])
     return Ask(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from skillgen.files import digest
+from skillgen.files import fingerprint
 from skillgen.openspec.deltas import main_spec_path, main_texts, texts_before
 from skillgen.plan.specs import Requirement, delta_files, delta_requirements, parse_requirements
 
@@ -23,7 +23,7 @@ def bases_of(root: Path, folder: Path, proposed: Mapping[str, str] | None = None
     for each in delta_requirements(folder):
         if each.operation != "ADDED":
             name = each.was or each.name
-            bases[f"{each.capability}: {name}"] = _digest(texts.get((each.capability, name)))
+            bases[f"{each.capability}: {name}"] = base_digest(texts.get((each.capability, name)))
     return bases
 
 
@@ -40,7 +40,7 @@ def overwritten(root: Path, folder: Path, bases: Bases) -> Iterator[str]:
         present = main.get((each.capability, name), main.get((each.capability, each.name)))
         if present is None or not _existed(bases, label):
             continue
-        if _digest(present) not in (bases[label], _digest(each.text)):  # The second was synced early.
+        if base_digest(present) not in (bases[label], base_digest(each.text)):  # The second was synced early.
             spec = main_spec_path(each.capability)
             yield f'"{label}" was edited in {spec} since the proposal, and the delta would overwrite that edit'
 
@@ -59,8 +59,8 @@ def unsettled(warnings: list[str], folder: Path, bases: Bases) -> list[str]:
 
 
 def _existed(bases: Bases, label: str) -> bool:
-    return label in bases and bases[label] != _digest(None)
+    return label in bases and bases[label] != base_digest(None)
 
 
-def _digest(text: str | None) -> str:
-    return digest([] if text is None else [text.split()])
+def base_digest(text: str | None) -> str:
+    return fingerprint(None if text is None else text.split())

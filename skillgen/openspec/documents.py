@@ -5,7 +5,7 @@ from pathlib import Path
 lazy from datetime import date
 
 from skillgen.errors import SkillgenError
-from skillgen.files import digest, write_atomic
+from skillgen.files import fingerprint, write_atomic
 from skillgen.openspec.settings import METADATA, STANDARD, config_file
 from skillgen.plan.edit import without_ticks
 from skillgen.project import read_text
@@ -74,11 +74,15 @@ def _letters(heading: str) -> str:
 
 
 def documents_digest(folder: Path, *names: str) -> str:
-    """Of the change's Markdown, or the named files and folders of it, apart from ticks and line ends."""
+    return fingerprint(*document_words(folder, *names))
+
+
+def document_words(folder: Path, *names: str) -> list[tuple[str, str]]:
+    """The change's Markdown, or the named files and folders of it, apart from ticks and line ends."""
     paths = [] if names else list(folder.rglob("*.md"))
     for name in names:
         paths += [folder / name, *(folder / name).rglob("*.md")]
     parts = []
     for path in sorted(filter(Path.is_file, paths)):
         parts.append((path.relative_to(folder).as_posix(), without_ticks(path.read_text("utf-8", "replace"))))
-    return digest(*parts)
+    return parts

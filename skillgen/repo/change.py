@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -29,6 +29,7 @@ lazy from skillgen.openspec.settings import Settings
 lazy from skillgen.plan.model import Plan
 lazy from skillgen.plan.reader import parse_plan
 lazy from skillgen.plan.specs import Requirement, delta_requirements
+lazy from skillgen.repo.upgrade.digests import Present, translate
 
 
 class Change:
@@ -64,6 +65,7 @@ class Change:
         self._record: Record | None = None
         self._state: State | None = None
         self._applied = 0
+        self._untranslated = ""  # A tip against which the digests of format 1 have yet to be read.
 
     def _argument(self, plan: Path) -> str:
         """An agent's shell may start at the top of the repository, where a subproject's names mean nothing."""
@@ -110,7 +112,11 @@ class Change:
 
     def documents_digest(self) -> str:
         """Of the documents' words, apart from ticks and line ends."""
-        return documents_digest(self.folder, *([] if self.in_openspec or self.is_archived else [self.plan_file.name]))
+        return documents_digest(self.folder, *self._documents)
+
+    @property
+    def _documents(self) -> list[str]:
+        return [] if self.in_openspec or self.is_archived else [self.plan_file.name]
 
     def requirements(self) -> list[Requirement]:
         return delta_requirements(self.folder) if self.in_openspec or self.is_archived else []
@@ -149,6 +155,7 @@ class Change:
         on_disk = committed if self.branch or not self.record_file.is_file() else self.record_file.read_bytes()
         if not self._record or self._record.contents != (committed, on_disk):
             self._record, self._state = Record(shown(self.record_file), committed, on_disk), None
+        self._untranslated = tip
         return self._record
 
     @property
@@ -165,7 +172,16 @@ class Change:
             for event in events[self._applied :]:
                 apply(self._state, event)
         self._applied = len(events)
+        if self._untranslated and (self.journal.old or record.has_old_digests):
+            self._translate(self._state, self._untranslated)
+        self._untranslated = ""
         return self._state
+
+    def _translate(self, state: State, tip: str) -> None:
+        plan = None
+        with suppress(SkillgenError):  # A plan may be unwritten, or half written, while its design is approved.
+            plan = self.whole_plan
+        translate(state, Present(self.git, tip, self.view, self.folder, self._documents), plan)
 
     def append(self, *events: Event) -> list[Event]:
         return self.journal.append(events)
@@ -213,7 +229,7 @@ class Change:
             archived = record_in(path)
             ours = {event.landing if isinstance(event, Moving) else event.id for event in self.journal.events}
             closed = [each.id for each in archived.events if isinstance(each, Landed) and each.what == "archive"]
-            if ours & archived.lines.keys() and ours.isdisjoint(closed):
+            if closed and ours & archived.lines.keys() and ours.isdisjoint(closed):
                 return archived.lines.keys().isdisjoint(self.record.lines)  # Or else the user has brought it back.
         return False
 

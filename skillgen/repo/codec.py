@@ -10,6 +10,7 @@ from skillgen.engine import events  # noqa: F401  Its classes must exist to be f
 from skillgen.engine.facts import Event
 
 FORMAT = 2
+OLD_DIGEST = "v1:"  # The start of a digest that was made in format 1.
 
 type _Reader = Callable[[Any], Any]
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from skillgen.engine.events import Checked, Published
 from skillgen.engine.facts import Event, Fact, Landed
@@ -28,6 +29,7 @@ class Journal:
         self.path = path
         self.events: list[Event] = []
         self.published: set[str] = set()
+        self.old: list[dict[str, Any]] = []  # Its events of format 1, as they were written.
         self._size = self._lines = 0
         self._is_locked = False
         self.read_more()
@@ -59,6 +61,8 @@ class Journal:
             *lines, _torn = file.read().split(b"\n")
         for line in read_lines(lines, shown(self.path), "delete it", self._lines + 1):
             self._take(line.events)
+            if line.format == 1:
+                self.old += json.loads(line.text)
         self._size += sum(len(line) + 1 for line in lines)
         self._lines += len(lines)
 

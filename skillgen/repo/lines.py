@@ -8,7 +8,7 @@ from typing import NamedTuple
 from skillgen.engine.facts import Event
 from skillgen.errors import SkillgenError
 from skillgen.repo.codec import Newer, decode
-lazy from skillgen.repo.upgrade import upgraded
+lazy from skillgen.repo.upgrade.events import upgraded
 
 _MERGE_MARKER = re.compile(rb"<{7}|={7}|>{7}|\|{7}")
 

@@ -4,6 +4,7 @@ import heapq
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from skillgen.engine.events import Failed, Inherited, Named, Noted, Reported, Resolved
@@ -12,7 +13,7 @@ from skillgen.engine.fold import fold
 from skillgen.engine.state import State
 from skillgen.errors import SkillgenError
 from skillgen.project import shown
-from skillgen.repo.codec import encode
+from skillgen.repo.codec import OLD_DIGEST, encode
 from skillgen.repo.journal import Journal
 from skillgen.repo.lines import Line, read_lines
 
@@ -48,6 +49,10 @@ class Record:
             for event in line.events:
                 if isinstance(event, Fact) or (line.format == 1 and isinstance(event, _SHARED_IN_FORMAT_1)):
                     yield event
+
+    @cached_property
+    def has_old_digests(self) -> bool:
+        return any(line.format == 1 or f'"{OLD_DIGEST}'.encode() in line.text for line in self.lines.values())
 
     def pending(self, journal: Journal) -> list[Fact]:
         """The journal's facts that no record has had yet."""

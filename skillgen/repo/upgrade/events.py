@@ -1,4 +1,4 @@
-"""Format 1 as format 2. Nothing else knows the old format, and no stored line is rewritten."""
+"""The events of format 1, as those of format 2."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,22 +6,23 @@ from typing import Any
 
 from skillgen.engine import events, facts
 from skillgen.engine.debt import named_in
-from skillgen.repo.codec import FORMAT, decode, encode
+from skillgen.repo.codec import FORMAT, OLD_DIGEST, decode, encode
 
-type _Old = dict[str, Any]
+type Old = dict[str, Any]
 
 _UNCHANGED = (
-    *("named", "resolved", "reopened", "advisory", "accepted", "granted", "followed", "based"),
+    *("named", "resolved", "reopened", "advisory", "granted", "followed"),
     *("owed", "paid", "carried", "shown", "created", "confirmed"),
 )
 
 
-def upgraded(old: _Old) -> list[facts.Event]:
+def upgraded(old: Old) -> list[facts.Event]:
     """Going through the codec checks what was read, as for a line of today's format."""
-    return [decode(encode(replace(event, id=old["id"], at=old["at"]))) for event in _events(old)]
+    return [decode(encode(replace(event, id=event.id or old["id"], at=old["at"]))) for event in _events(old)]
 
 
-def _events(old: _Old) -> Iterator[facts.Event]:
+def _events(old: Old) -> Iterator[facts.Event]:
+    """What only the old engine had use for gives nothing. A question that was open is asked afresh."""
     match old["type"]:
         case kind if kind in _UNCHANGED:
             yield decode(old | {"v": FORMAT})
@@ -32,19 +33,29 @@ def _events(old: _Old) -> Iterator[facts.Event]:
         case "reported":
             yield from _reported(old)
         case "failed":
-            yield events.Failed("", old["marks"], old["outcome"], old["reason"], old["charged"])
+            yield events.Failed("", _marked(old["marks"]), old["outcome"], old["reason"], old["charged"])
+        case "accepted":
+            yield facts.Accepted(old["gate"], _subject(old))
+        case "based":
+            yield facts.Based(_marked(old["requirements"]))
         case "committed":
             yield from _committed(old)
-        case "dispatched":
-            yield from _dispatched(old)
-        case "closed":
-            yield events.Resumed({}, 0)
+        case "began" if old["what"] == "commit" and old["event"]["what"] == "archive":
+            yield events.Archiving(old["event"]["folder"], id=old["event"]["id"])
         case "upgrading":
             boxes = old["boxes"]
             yield events.Upgrading({id: box[0] for id, box in boxes.items()}, [id for id in boxes if boxes[id][1]])
 
 
-def _reported(old: _Old) -> Iterator[facts.Event]:
+def _marked(digests: dict[str, str]) -> dict[str, str]:
+    return {key: OLD_DIGEST + digest for key, digest in digests.items()}
+
+
+def _subject(old: Old) -> str:
+    return f"{OLD_DIGEST}{old['subject']}"
+
+
+def _reported(old: Old) -> Iterator[facts.Event]:
     yield events.Reported(
         **{key: old[key] for key in ("job", "role", "tasks", "gate", "outcome", "summary", "undone")},
         ran=[f"{each['command']} (exit {each['exit']})" for each in old["ran"]],
@@ -53,10 +64,10 @@ def _reported(old: _Old) -> Iterator[facts.Event]:
         parked=old["parked"],
     )
     if old["gate"]:
-        yield facts.Judged(old["gate"], old["subject"], old["outcome"])
+        yield facts.Judged(old["gate"], _subject(old), old["outcome"])
 
 
-def _committed(old: _Old) -> Iterator[facts.Event]:
+def _committed(old: Old) -> Iterator[facts.Event]:
     if old["what"] == "wave":
         ticks = []
         for task in old["tasks"]:
@@ -69,13 +80,4 @@ def _committed(old: _Old) -> Iterator[facts.Event]:
         yield facts.Reopened(old["tasks"])
     else:
         kept = {key: old[key] for key in ("folder", "override", "overridden") if key in old}
-        yield facts.Landed(old["what"], **kept)
-
-
-def _dispatched(old: _Old) -> Iterator[facts.Event]:
-    """An open wave is dispatched again. What its workers left in their files is theirs, not the user's."""
-    last_job = max(int(job["id"][1:]) for job in old["jobs"])
-    if "wave" in old:
-        yield events.Resumed({unit["id"]: unit["files"] for unit in old["units"]}, last_job)
-    else:
-        yield events.Resumed(None, last_job)
+        yield facts.Landed("documents" if old["what"] == "withdrawal" else old["what"], **kept)

@@ -1,0 +1,117 @@
+"""Taking over, once, what the old engine left under way in a checkout."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from skillgen.engine.events import Confirmed, Failed, Included, Migrated
+from skillgen.engine.facts import Event
+from skillgen.files import write_atomic
+from skillgen.plan.edit import append_tasks, set_boxes
+from skillgen.repo import disk, writing
+from skillgen.repo.change import Change
+from skillgen.repo.store import Store
+from skillgen.repo.upgrade.events import Old
+
+_INTERRUPTED = "skillgen was upgraded while it was under way. What the last worker wrote is in place: build on it"
+
+
+class _Wave(NamedTuple):
+    start: Old  # Its branch, its commit, and a snapshot of the disk at its dispatch.
+    units: dict[str, Old]
+    shelves: dict[str, tuple[str, list[str]]]  # The snapshot and the paths of work that blame had taken off the disk.
+
+
+def take_over(change: Change, store: Store) -> list[Event]:
+    """Safe to repeat, until its events are in the journal."""
+    history = change.journal.old
+    last_job = max((int(job["id"][1:]) for old in history for job in old.get("jobs", ())), default=0)
+    if change.branch:  # The checkout is to be left alone.
+        return [Migrated(last_job, [])]
+    intents = _intents(history)
+    has_landed = "commit" in intents and _finish_commit(change, store, intents["commit"])
+    if not has_landed:
+        _finish_edits(change, store, intents)
+    wave = None if has_landed else _open_wave(history)
+    if not wave or change.git.missing([wave.start["tree"]]):
+        return [Migrated(last_job, [])]
+    for tree, paths in wave.shelves.values():
+        _change_files(store, wave.start["tree"], tree, paths)
+    dirty = disk.dirty_paths(change.git).keys()
+    left = dirty - store.diff(wave.start["head"], wave.start["tree"]).keys()
+    return [Migrated(last_job, sorted(left)), *_reopened(change, wave, sorted(dirty), sorted(left))]
+
+
+def _intents(history: Sequence[Old]) -> dict[str, Old]:
+    """What it had begun when it was killed."""
+    intents = {}
+    for old in history:
+        if old["type"] == "began":
+            intents[old["what"]] = old
+        elif old["type"] == "ended":
+            intents.pop(old["what"], None)
+    return intents
+
+
+def _finish_commit(change: Change, store: Store, intent: Old) -> bool:
+    """It moved the branch first, and then ticked the plan on the disk, wrote the record and updated the index."""
+    draft, layout = intent["draft"], change.layout
+    search = ("rev-list", "-1", f"--grep=Skillgen-Event: {intent['event']['id']}", "HEAD")
+    if not change.git(*search):
+        return False
+    if draft["tick"] or draft["untick"]:
+        write_atomic(change.plan_file, set_boxes(change.plan, tick=set(draft["tick"]), untick=set(draft["untick"])))
+    record = draft["record_path"] or layout.record
+    if entry := store.entries("HEAD", [record])[record]:
+        write_atomic(change.root / record, store.read(record, entry))
+    writing.unstage(store, [*draft["paths"], record, layout.plan])
+    change.read_record()
+    return True
+
+
+def _finish_edits(change: Change, store: Store, intents: dict[str, Old]) -> None:
+    if move := intents.get("move"):
+        _change_files(store, move["source"], move["target"])
+    if rewrite := intents.get("rewrite"):  # A rollback or an archive that reached no commit.
+        _change_files(store, rewrite["target"], rewrite["source"])
+    if edit := intents.get("edit"):
+        tasks = {id: lines for id, lines in edit.get("append", {}).items() if id not in change.plan.by_id}
+        if tasks:
+            write_atomic(change.plan_file, append_tasks(change.plan, "Follow-up", tasks))
+        if edit.get("untick"):  # A tick that the user vouched for is left to them.
+            write_atomic(change.plan_file, set_boxes(change.plan, untick=set(edit["untick"])))
+    change.read_record()
+
+
+def _change_files(store: Store, source: str, target: str, paths: Sequence[str] | None = None) -> None:
+    """From one snapshot to another, unless the user has deleted those."""
+    if not store.git.missing([source, target]):
+        edits = store.diff(source, target)
+        writing.write_files(store, {path: edit for path, edit in edits.items() if paths is None or path in paths})
+
+
+def _open_wave(history: Sequence[Old]) -> _Wave | None:
+    wave = None
+    for old in history:
+        if old["type"] == "dispatched" and "wave" in old:
+            wave = _Wave(old["wave"], {unit["id"]: unit for unit in old["units"]}, {})
+        elif old["type"] == "closed":
+            wave = None
+        elif wave and old["type"] == "failed":
+            for id in old["tasks"]:
+                wave.units.pop(id, None)
+                wave.shelves.pop(id, None)
+        elif wave and old["type"] == "shelved":
+            for id, paths in old["units"].items():
+                wave.shelves[id] = old["tree"], paths or []
+    return wave
+
+
+def _reopened(change: Change, wave: _Wave, dirty: list[str], left: list[str]) -> Iterator[Event]:
+    """Its tasks are dispatched again, at no cost. What is uncommitted in their files is theirs, not the user's."""
+    yield Confirmed([], wave.start["branch"], wave.start["head"])
+    for id, unit in wave.units.items():
+        history = change.state.tasks[id]
+        paths = [*change.layout.named(unit["files"], dirty), *change.layout.named(history.claimed, left)]
+        yield Included(id, paths)
+        if paths or (left and unit["open_ended"]):
+            yield Failed("", {id: ""}, "interrupted", _INTERRUPTED, charged=0)
