@@ -9,6 +9,7 @@ from skillgen.engine.closing import to_repeat
 from skillgen.engine.debt import still_open
 from skillgen.engine.events import Failed, Job
 from skillgen.engine.progress import verifies
+from skillgen.engine.revisions import outdated
 from skillgen.engine.units import Unit, review_gates
 from skillgen.files import quoted
 from skillgen.openspec.coverage import Coverage
@@ -155,8 +156,15 @@ class Briefing:
         else:
             ids = job.tasks or [id for id in self.plan.tasks if job.role == "verifier" and id in self.state.ticks]
         reports = {report.id: report for id in ids if (report := self.state.tasks[id].handoff)}
+        stale = outdated(self.state, self.plan, self.coverage).keys() if reports else ()
         return [
-            {"tasks": each.tasks, "summary": each.summary, "departures": each.departures} for each in reports.values()
+            {
+                "tasks": each.tasks,
+                "summary": each.summary,
+                "departures": each.departures,
+                "is_outdated": any(id in stale for id in each.tasks),
+            }
+            for each in reports.values()
         ]
 
     def _landed_lately(self) -> list[str]:

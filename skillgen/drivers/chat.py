@@ -39,7 +39,7 @@ def _is_idle(change: Change, phase: str) -> bool:
         return False
     if phase != "apply":
         return True
-    if change.git.missing([job.after for job in state.pending(phase) if job.after]):
+    if state.revised or change.git.missing([job.after for job in state.pending(phase) if job.after]):
         return False
     tip, branch = change.git.position()
     return branch == state.branch and all(each.tip == tip and not each.in_rooms for each in dispatches)

@@ -41,6 +41,8 @@ def _steps(now: Situation) -> Iterator[Step]:
         yield consent or _take_in(now)
     elif now.state.pending("apply") and not now.in_rooms:  # A wave in chat is dealt with once all of it has reported.
         yield from (stages.overtaken(unit) for unit in _units(now) if stages.is_overtaken(now, unit))
+        if rebriefed := revisions.rebriefed(now):
+            yield Append(rebriefed)
     elif step := guards.disturbance(now):
         yield step
     else:

@@ -235,6 +235,13 @@ class Dispatched(Event):
     flags: list[str] = field(default_factory=list)  # Those that the driver was started with.
 
 
+class Rebriefed(Event):
+    """What a unit's tasks ask for changed before its worker had begun."""
+
+    unit: str
+    terms: str
+
+
 class Captured(Event):
     """A unit's work was read from the user's disk, or else from a room. `rebased` work was only moved to a new tip."""
 

@@ -17,6 +17,8 @@ def farewell(now: Situation, judges: Sequence[str]) -> str:
 
 def _archive(now: Situation) -> str:
     command = f"{now.helper} archive {now.change}"
+    if earlier := now.repository.stacked_on:
+        return f"It builds on {some(earlier)}, which must be archived first. After that: {command}"
     if now.in_rooms:  # There is no main agent, so the user reads this.
         return f"To merge the specs and commit: {command}"
     if now.state.through == now.repository.documents_digest:

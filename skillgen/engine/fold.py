@@ -209,6 +209,8 @@ def _apply_job(state: State, event: facts.Event) -> None:
             _end_job(state, job, "interrupted", reason)
         case events.Captured() if event.unit in state.units:
             _captured(state, state.units[event.unit], event)
+        case events.Rebriefed(id, terms) if id in state.units:
+            state.units[id].terms = terms
         case events.Recalled(id) if id in state.units:
             state.units[id].stage = "reported"
         case events.Inherited(task, paths):

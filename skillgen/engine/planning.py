@@ -156,7 +156,7 @@ def go_through(now: Situation) -> Ask | None:
     has_begun = bool(now.state.agents or now.state.ticks or not now.plan.open)
     if now.tier != "trivial" or now.config.confirm == "never" or has_begun or now.state.shown[declined]:
         return None
-    if not now.layout.in_openspec:  # It could not be archived.
+    if not now.layout.in_openspec or now.repository.stacked_on:  # It could not be archived.
         return None
     start = preflight.start_question(now)
     options = []

@@ -24,6 +24,8 @@ def start(now: Situation, commands: Sequence[str], waves: Sequence[Sequence[str]
         *(f"Line {finding.line}: {finding.message}." for finding in now.plan.warnings),
         *upgrade_hint(now.plan, now.config),
     ]
+    if earlier := now.repository.stacked_on:
+        lines.append(f"It builds on {some(earlier)}, which should be applied first.")
     if now.agent:
         lines.append(f"Agent: {now.agent}")
     if now.config.checks is None and now.checks:

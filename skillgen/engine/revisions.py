@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from skillgen.engine import messages
-from skillgen.engine.events import Redoing, Revising
+from skillgen.engine.events import Rebriefed, Redoing, Revising
 from skillgen.engine.facts import Landed, Reaffirmed, Reopened, Tick
 from skillgen.engine.progress import terms
 from skillgen.engine.situation import Coverage, Situation
@@ -26,6 +26,19 @@ def take_in(state: State, note_command: str, paths: Sequence[str], *, is_undistu
     last = state.open_notes[-1].id
     command = f"{note_command} --taken-in {last}"
     return Chore("\n".join([*said, advice]), command, [Revising()] if is_undisturbed else [], paths, last)
+
+
+def rebriefed(now: Situation) -> list[Rebriefed]:
+    """A worker in chat that has changed no file yet is to work from its brief as the note has left it."""
+    if not now.state.revised or now.state.revised != now.repository.documents_digest:
+        return []
+    found = []
+    for unit in now.state.units.values():
+        if unit.stage != "working" or unit.terms == now.asked_of(unit.tasks):
+            continue
+        if not now.layout.named(unit.files, now.repository.dirty):
+            found.append(Rebriefed(unit.id, now.asked_of(unit.tasks)))
+    return found
 
 
 def outdated(state: State, plan: Plan, coverage: Coverage) -> dict[str, list[str]]:

@@ -83,6 +83,10 @@ class Repository(Protocol):
     def open_elsewhere(self) -> Sequence[str]:
         """The other files of tasks that OpenSpec tracks for this change, if they have an open box."""
 
+    @property
+    def stacked_on(self) -> Sequence[str]:
+        """The active changes that this one builds on, in the order in which they must be archived."""
+
     def commit(self, trial: Trial) -> str:
         """The id of a trial's commit, which is on no branch."""
 

@@ -17,6 +17,7 @@ from skillgen.repo.shell import tail
 from skillgen.repo.store import Store
 from skillgen.repo.writing import export
 from skillgen.rooms.pool import Rooms
+lazy from skillgen.openspec.deltas import stacked_on
 
 _OUTPUT_SHOWN = 1200
 
@@ -164,6 +165,10 @@ class GitRepository:
     @cached_property
     def open_elsewhere(self) -> list[str]:
         return self.change.open_elsewhere()
+
+    @cached_property
+    def stacked_on(self) -> list[str]:
+        return stacked_on(self.change.view, self.change.name) if self.change.in_openspec else []
 
     def commit(self, trial: Trial) -> str:
         return self.store.commit(trial.tip, drafts.files_of(self.change, self.store, self.plan, trial))

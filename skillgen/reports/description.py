@@ -129,7 +129,7 @@ def _cost(summary: Summary) -> str:
     tokens = [f"{count:,} {kind}" for kind, count in kinds.items() if count is not None]
     if tokens:
         parts.append(f"Tokens: {', '.join(tokens)}.")
-    parts.append("No price was given." if cost.usd is None else f"Price: {cost.usd:,.2f} USD.")
+    parts.append("The host gave no price." if cost.usd is None else f"Price: {cost.usd:,.2f} USD.")
     return " ".join(parts)
 
 

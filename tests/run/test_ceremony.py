@@ -49,6 +49,15 @@ def test_a_question_marks_one_option_and_names_the_users_language(repo):
     assert crew.next()["language"] == "Deutsch" and "into Deutsch" in repo.ok("next", "demo")
 
 
+def test_the_start_and_the_end_of_a_stacked_change_name_its_base(repo):
+    base = change("base", PURPOSE + added()) | {"openspec/changes/base/tasks.md": "- [ ] 1.1 Hum\n"}
+    crew = Crew(repo, COVERING, files=base | change("demo", modified()), confirm="start")
+    question = crew.next()
+    assert "builds on base" in question["question"]["text"]
+    crew.answer(question, "go")
+    assert "base, which must be archived first" in crew.finish()["summary"]
+
+
 def test_status_shows_a_stack_and_suggests_the_archive_in_its_order(repo):
     first = change("base", PURPOSE + added()) | {"openspec/changes/base/tasks.md": "- [x] T1: Hum\n"}
     crew = Crew(repo, COVERING, files=first | change("demo", modified()))

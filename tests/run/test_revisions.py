@@ -84,7 +84,18 @@ def test_a_job_that_has_not_started_gets_the_revised_documents(repo, crew):
     repo.edit(SPEC, "SHALL purr", "SHALL purr softly")
     take_in(repo, action)
     crew.finish()
-    assert "hum loudly" in crew.briefs("T1")[0]
+    assert ["hum loudly" in brief for brief in crew.briefs("T1")] == [True]
+
+
+def test_a_handoff_that_a_note_has_outdated_says_so(repo, crew):
+    crew.do(crew.next())
+    crew.next()
+    repo.ok("note", "demo", "It must never hum")
+    action = crew.next()
+    repo.edit(SPEC, "SHALL hum", "SHALL NOT hum")
+    take_in(repo, action)
+    crew.do(crew.next())
+    assert "T1 (the documents have changed since" in crew.briefs("T2")[0]
 
 
 @pytest.mark.parametrize("is_before", [True, False])
