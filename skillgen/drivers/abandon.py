@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 
 from skillgen.drivers import effects, landing, stashing
-from skillgen.drivers.rollback import close_wave
 from skillgen.drivers.session import Session
 from skillgen.engine import messages
 from skillgen.engine.debt import still_open
@@ -22,8 +21,8 @@ from skillgen.reports.remarks import stashes
 
 def abandon_change(name: str) -> str:
     """Given a change's name or path. It returns what the user should be told."""
-    change = active_or_archived(name)
-    if change.is_archived:
+    change = Change(name)
+    if active_or_archived(name).is_archived and not change.journal.events:
         raise SkillgenError(f"{change.name} is archived, and its specs are merged; propose a change that undoes it")
     with change.driving(), closing(Session(change)) as session:
         effects.recover(session)
@@ -35,7 +34,7 @@ def abandon_change(name: str) -> str:
         if not change.in_openspec and is_on_disk and not change.record.lines and not change.journal.events:
             _require_plan(change)
         if state.units or state.pending("apply"):
-            close_wave(session, "was abandoned")
+            stashing.close_wave(session, "was abandoned")
         _stash_documents(session)
         lines = [f"Abandoned {change.name}.", *stashes(change)]
         if committed:

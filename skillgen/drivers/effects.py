@@ -24,7 +24,7 @@ def perform(session: Session, now: Situation, effect: steps.Effect) -> None:
         case steps.Run():
             checks.run(session, effect)
         case steps.SetAside(unit, why):
-            stashing.set_aside(session, now, now.state.units[unit], why)
+            stashing.set_aside(session, now.state.units[unit], why)
         case steps.Revert():
             stashing.revert(session, effect)
         case steps.Land():

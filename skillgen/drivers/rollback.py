@@ -8,7 +8,7 @@ from skillgen.drivers.dispatching import require_no_rival
 from skillgen.drivers.notices import notices
 from skillgen.drivers.session import Session
 from skillgen.engine import messages
-from skillgen.engine.events import Interrupted, RollingBack, Settled
+from skillgen.engine.events import RollingBack
 from skillgen.engine.facts import Landed, Reopened
 from skillgen.engine.progress import unexplained_ticks
 from skillgen.engine.steps import Land, Revert, some
@@ -42,7 +42,8 @@ def rollback(change: Change, keep: int | None) -> str:
         session.append(RollingBack(keep))
         lines = ["Finished the rollback that was interrupted."] if is_repeat else []
         if is_open:
-            close_wave(session, "was rolled back")
+            _open_workers_ticks(session)
+            stashing.close_wave(session, "was rolled back")
             lines += ["Abandoned the open wave.", *notices(change, session.events)]
         if waves:
             try:
@@ -56,20 +57,14 @@ def rollback(change: Change, keep: int | None) -> str:
         return "\n".join([*lines, f"To go on: {change.again()}"])
 
 
-def close_wave(session: Session, why: str) -> None:
-    """Stash all work that has not landed, and end every job. A box that a worker ticked meanwhile is opened."""
+def _open_workers_ticks(session: Session) -> None:
+    """A worker may have ticked its own box meanwhile."""
     now = session.situation()
     if agreed := now.state.agreed:
         running = {id for unit in now.state.units.values() for id in unit.tasks}
         ticked = [id for id in unexplained_ticks(now.state, now.plan) if id in running and id not in agreed.ticks]
         if ticked and not session.change.branch:
             stashing.revert(session, Revert({}, sorted(now.plan.reopened_with(ticked))))
-    while session.change.state.units:
-        now = session.situation()
-        latest = max(now.state.units.values(), key=lambda unit: (not unit.held, unit.order))
-        stashing.set_aside(session, now, latest, why)
-    ended = [Interrupted(job.id, why) for job in session.change.state.pending("apply")]
-    session.append(*ended, Settled())
 
 
 def _require_clean(session: Session, files: dict[str, Entry]) -> None:

@@ -3,11 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 from skillgen.drivers.session import Session
-from skillgen.engine.events import Dropped, Reverting, Stashed, Stashing
+from skillgen.engine.events import Dropped, Interrupted, Reverting, Settled, Stashed, Stashing
 from skillgen.engine.facts import Event
 from skillgen.engine.ownership import paths_of
 from skillgen.engine.secrets import is_secret_file
-from skillgen.engine.situation import Situation
 from skillgen.engine.steps import Revert, some
 from skillgen.engine.units import Unit
 from skillgen.engine.work import Edit, Entry
@@ -18,16 +17,23 @@ from skillgen.repo.disk import UNTRACKED
 lazy from skillgen.drivers.capturing import too_large
 
 
-def set_aside(session: Session, now: Situation, unit: Unit, why: str) -> None:
+def close_wave(session: Session, why: str) -> None:
+    """Stash all work that has not landed, and end every job. It needs no plan."""
+    while units := session.change.state.units:
+        set_aside(session, max(units.values(), key=lambda unit: (not unit.held, unit.order)), why)
+    ended = [Interrupted(job.id, why) for job in session.change.state.pending("apply")]
+    session.append(*ended, Settled())
+
+
+def set_aside(session: Session, unit: Unit, why: str) -> None:
     session.repository.forget_disk()
-    files = _on_disk(session, now, unit) if unit.on_disk else _in_store(unit)
-    others = [other for other in now.state.held if other is not unit and other.on_disk]
+    state = session.change.state
+    files = _on_disk(session, unit) if unit.on_disk else _in_store(unit)
+    others = [other for other in state.held if other is not unit and other.on_disk]
     ground = session.repository.at_tip(files) | {
         path: entry for each in others for path, entry in each.work.done.items()
     }
-    left_by_agents = (
-        files if unit.on_disk else {path: now.state.on_disk[path] for path in files if path in now.state.on_disk}
-    )
+    left_by_agents = files if unit.on_disk else {path: state.on_disk[path] for path in files if path in state.on_disk}
     edits = {path: Edit(entry, ground[path]) for path, entry in left_by_agents.items()}
     files = {path: entry for path, entry in files.items() if entry != ground[path]}
     stash(session, f"{some(unit.tasks, 5)} {why}", files, edits, [Dropped(unit.id)])
@@ -40,16 +46,16 @@ def _in_store(unit: Unit) -> dict[str, Entry]:
     }
 
 
-def _on_disk(session: Session, now: Situation, unit: Unit) -> dict[str, Entry]:
+def _on_disk(session: Session, unit: Unit) -> dict[str, Entry]:
     """A file that also held the user's edits stays where it is. So does a new secret, which must not enter git."""
-    repository, git = session.repository, session.change.git
+    repository, git, state = session.repository, session.change.git, session.change.state
     dirty = repository.dirty
-    held = {path for each in now.state.held for path in each.work.edits}
+    held = {path for each in state.held for path in each.work.edits}
     theirs = repository.dirty_then(unit.dirty).keys() - held
     changed = [path for path in {*dirty, *held} if not path.endswith("/") and dirty.get(path) != UNTRACKED]
-    paths = set(paths_of(now.layout, unit, changed)) - theirs - set(unit.kept)
+    paths = set(paths_of(session.change.layout, unit, changed)) - theirs - set(unit.kept)
     paths.difference_update(
-        path for other in now.state.units.values() if other is not unit and not other.held for path in other.work.edits
+        path for other in state.units.values() if other is not unit and not other.held for path in other.work.edits
     )
     paths.difference_update(too_large(git, git.top, paths))
     known = repository.at_tip(paths)

@@ -48,7 +48,9 @@ def unfinished(state: State, plan: Plan, config: Config, coverage: Coverage, doc
     if changed := outdated(state, plan, coverage):
         yield f"the text or requirements of {some(list(changed))} changed after the tick"
     if plan.open:
-        yield f"tasks are open: {some([task.id for task in plan.open])}"
+        deferred = [task.id for task in plan.open if task.id in state.deferred]
+        advice = f"; once a person has done {some(deferred)}, tick that in the plan" if deferred else ""
+        yield f"tasks are open: {some([task.id for task in plan.open])}{advice}"
         return
     for role, verdict in closing_verdicts(state, plan, config, documents_digest).items():
         if verdict not in ("passed", "accepted"):

@@ -121,6 +121,8 @@ def _task(change: Change, task: Box, stage: str) -> TaskStatus:
     history = state.tasks[task.id]
     tick = state.ticks.get(task.id) if task.done else None
     failure = history.failures[-1] if history.failures and not task.done else None
+    if task.id in state.deferred:
+        failure = None
     can_reproduce = bool(failure and failure.run and failure.run.commit)
     return TaskStatus(
         id=task.id,

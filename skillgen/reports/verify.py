@@ -13,7 +13,6 @@ from skillgen.engine.assurance import basis, unfinished
 from skillgen.engine.progress import open_checks, ticked_verifies
 from skillgen.engine.steps import some
 from skillgen.errors import SkillgenError
-from skillgen.files import quoted
 from skillgen.project import Project, find_project
 from skillgen.repo.change import Change, active_or_archived
 from skillgen.repo.git import Git
@@ -118,8 +117,7 @@ def _problems(change: Change) -> Iterator[str]:
     if lines := open_checks(plan):
         yield f"checks are open under finished tasks, on line {some(lines)} of {change.layout.plan}"
     if ids := [id for id, task in plan.tasks.items() if basis(state, task) == "unverified"]:
-        redo = change.command("note", "'Check it'", "--task", quoted(ids[0]))
-        advice = "" if change.is_archived else f"; give each a `verify` command, and reopen it as in {redo}"
+        advice = "" if change.is_archived else f"; untick each, give it a `verify` command, and run {change.again()}"
         yield f"ticked, but neither checked nor reviewed: {some(ids)}{advice}"
 
 

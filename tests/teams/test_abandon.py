@@ -72,3 +72,26 @@ def test_cut_off_after_its_commit_it_finishes_when_run_again(repo, monkeypatch):
         repo.refused("abandon", "demo", code=130)
     repo.ok("abandon", "demo")
     assert repo.subjects() == ["chore(demo): abandon the change"] and not list(repo.path.glob(".git/skillgen/*.jsonl"))
+
+
+def test_open_work_is_stashed_after_a_teammate_has_abandoned_the_change(repo, clone):
+    Crew(repo, independent(1))
+    bob = clone(repo, "bob")
+    bob.next()
+    bob.repo.write({"t1.txt": "half\n"})
+    repo.ok("abandon", "demo")
+    bob.repo.git("pull", "-q")
+    assert "git stash apply" in bob.repo.ok("abandon", "demo") and not bob.repo.dirt()
+    assert bob.repo.subjects() == repo.subjects()
+
+
+def test_a_change_that_a_teammate_archived_can_be_let_go_with_its_open_work(repo, clone):
+    Crew(repo, independent(1))
+    bob = clone(repo, "bob")
+    bob.next()
+    bob.repo.write({"t1.txt": "half\n"})
+    repo.sh(f"mkdir openspec/changes/archive && git mv {CHANGE} openspec/changes/archive/2026-01-01-demo")
+    repo.commit()
+    bob.repo.git("pull", "-q")
+    assert "git stash apply" in bob.repo.ok("abandon", "demo") and not bob.repo.dirt()
+    assert "is archived" in bob.repo.refused("abandon", "demo")

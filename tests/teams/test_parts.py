@@ -36,10 +36,11 @@ def deferred(repo, documents):
 
 def test_a_deferred_task_holds_the_archive_until_anyone_ticks_it(deferred, clone, openspec):
     assert "no finding that they are open:\n```\nT2: Write part T2" in deferred.briefs(role="verifier")[0]
+    assert deferred.tasks("failure")["T2"] is None
     bob = clone(deferred.repo, "bob")
     assert bob.next()["action"] == "done"
     assert "tasks are open: T2" in bob.repo.refused("archive", "demo")
-    assert "tasks are open: T2" in bob.repo.refused("verify", "--strict")
+    assert "once a person has done T2, tick that" in bob.repo.refused("verify", "--strict")
     bob.repo.edit(PLAN, "[ ] T2", "[x] T2")
     bob.repo.ok("verify", "--strict")
     assert bob.next()["action"] == "done" and not bob.repo.dirt()

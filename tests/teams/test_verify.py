@@ -70,6 +70,15 @@ def test_only_strict_refuses_what_was_done_by_hand_or_not_at_all(repo, plan, sai
     assert repo.json("verify")["ok"] and said in problems(repo)
 
 
+def test_the_advice_for_a_tick_by_hand_works_though_the_work_is_already_there(repo):
+    crew = Crew(repo, graph_plan(independent(1)).replace("[ ]", "[x]"), files={"t1.txt": "ok\n"})
+    assert "untick each" in problems(repo)
+    repo.edit(PLAN, "[x]", "[ ]")
+    crew.workers["T1"] = crew.says("done")
+    crew.finish()
+    assert not problems(repo)
+
+
 def test_optional_and_hidden_boxes_do_not_block(repo):
     Crew(repo, graph_plan({"T1": []}).split("\n\n")[1] + "- [ ]* T2: Polish\n\n```\n- [ ] T3: Hidden\n```\n").finish()
     assert not problems(repo)
