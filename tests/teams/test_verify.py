@@ -74,7 +74,7 @@ def test_the_advice_for_a_tick_by_hand_works_though_the_work_is_already_there(re
     crew = Crew(repo, graph_plan(independent(1)).replace("[ ]", "[x]"), files={"t1.txt": "ok\n"})
     assert "untick each" in problems(repo)
     repo.edit(PLAN, "[x]", "[ ]")
-    crew.workers["T1"] = crew.says("done")
+    crew.workers["T1"] = crew.says("done", "--departure", "T1: it was there already")
     crew.finish()
     assert not problems(repo)
 
