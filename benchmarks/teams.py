@@ -17,7 +17,7 @@ def finished_change(folder):
 
 
 def _row(repo):
-    script = "".join(f"sh -c '{each}'\n" for each in repo.read(PLAN).split("`")[1::2])
+    script = "".join(f"bash -c '{each}'\n" for each in repo.read(PLAN).split("`")[1::2])
     commands = {"listing": OPENSPEC, "summary": ["skillgen", "summary", "demo"]}
     times = fastest(commands, repo)
     times |= fastest({"alone": ["sh", "-ec", script], "verify": ["skillgen", "verify", "--strict"]}, repo, runs=7)

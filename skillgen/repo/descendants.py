@@ -8,7 +8,7 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -19,13 +19,23 @@ class _Process(NamedTuple):
     tagged: bool
 
 
-def end_descendants(tag: str, group: int | None) -> None:
-    """Kill the process group, the processes that have the tag, and their children."""
+def census() -> set[tuple[int, int]]:
+    """Each process on Linux, by its id and its inode in /proc, which one that reuses the id does not share."""
+    if sys.platform == "linux":
+        return {(int(entry.name), entry.inode()) for entry in os.scandir("/proc") if entry.name.isdigit()}
+    return set()
+
+
+def end_descendants(tag: str, group: int | None, older: Set[tuple[int, int]] = frozenset()) -> None:
+    """Kill the process group, the processes that have the tag, and their children.
+
+    `older` is a census from before the tag was made. Those processes need not be read.
+    """
     if sys.platform == "win32":
         raise NotImplementedError
     ended: set[int] = set()
     while True:  # One of them may start another between the listing and the kill.
-        found = _family(tag) - ended
+        found = _family(tag, older) - ended
         for pid in found:
             with suppress(ProcessLookupError, PermissionError):
                 os.kill(pid, signal.SIGKILL)
@@ -37,9 +47,9 @@ def end_descendants(tag: str, group: int | None) -> None:
             os.killpg(group, signal.SIGKILL)
 
 
-def _family(tag: str) -> set[int]:
-    listing = _from_proc if sys.platform == "linux" else _from_ps
-    processes = list(listing(f"{tag}=".encode()))
+def _family(tag: str, older: Set[tuple[int, int]]) -> set[int]:
+    marker = f"{tag}=".encode()
+    processes = list(_from_proc(marker, older) if sys.platform == "linux" else _from_ps(marker))
     family = {process.pid for process in processes if process.tagged}
     while True:
         children = {process.pid for process in processes if process.parent in family}
@@ -48,8 +58,8 @@ def _family(tag: str) -> set[int]:
         family |= children
 
 
-def _from_proc(marker: bytes) -> Iterator[_Process]:
-    pids = [int(name) for name in os.listdir("/proc") if name.isdigit()]
+def _from_proc(marker: bytes, older: Set[tuple[int, int]]) -> Iterator[_Process]:
+    pids = [pid for pid, _ in census() - older]
     tagged = {pid for pid in pids if marker in _read(f"/proc/{pid}/environ")}
     if not tagged:
         return

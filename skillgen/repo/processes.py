@@ -13,7 +13,7 @@ lazy import tempfile
 if sys.platform == "win32":
     from skillgen.repo.windows import Guard
 else:
-    from skillgen.repo.descendants import end_descendants
+    from skillgen.repo.descendants import census, end_descendants
 
     class Guard:
         """A shell that waits on a pipe which only the helper holds, and ends the command if the helper dies."""
@@ -27,6 +27,7 @@ else:
         def __init__(self) -> None:
             self._tag = f"SKILLGEN_PROCESS_{os.urandom(6).hex()}"
             self._group: int | None = None
+            self._older = census()
             self.variables = {self._tag: "1"}
             ending = [sys.executable, "-ISBc", self._END, str(Path(__file__).parents[2]), self._tag]
             self._shell = subprocess.Popen(
@@ -45,7 +46,7 @@ else:
             self._shell.stdin.write(f"{pid}\n".encode())
 
         def end(self) -> None:
-            end_descendants(self._tag, self._group)
+            end_descendants(self._tag, self._group, self._older)
             self.release()
 
         def release(self) -> None:
