@@ -1,21 +1,33 @@
 """The facts about a change that commits carry, in its record. schemas/record.json describes them."""
 
 from dataclasses import dataclass, field
-from typing import ClassVar, NamedTuple, dataclass_transform
+from typing import ClassVar, NamedTuple, Self, dataclass_transform
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
 class _Frozen:
-    """Each subclass is a frozen dataclass, and is stored under its own name in lower case."""
+    """Each subclass is a frozen dataclass, and is stored under its own name in lower case.
+
+    It becomes one when it is first used: making them all would be a fifth of the time of `report`, which uses a few.
+    """
 
     kinds: ClassVar[dict[str, type]] = {}
 
     def __init_subclass__(cls) -> None:
-        dataclass(cls, frozen=True, eq=False, repr=False)  # Every command loads these, and each method takes time.
         cls.kinds[cls.__name__.lower()] = cls
+
+    def __new__(cls, *arguments: object, **keywords: object) -> Self:
+        return super().__new__(as_dataclass(cls))
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({vars(self)})"
+
+
+def as_dataclass[T](kind: type[T]) -> type[T]:
+    if kind is not _Frozen and "__dataclass_fields__" not in vars(kind):
+        as_dataclass(kind.__mro__[1])
+        dataclass(kind, frozen=True, eq=False, repr=False)
+    return kind
 
 
 class Event(_Frozen):

@@ -7,7 +7,7 @@ from types import NoneType, UnionType
 from typing import Any, TypeAliasType, get_args, get_origin
 
 from skillgen.engine import events  # noqa: F401  Its classes must exist to be found by name.
-from skillgen.engine.facts import Event
+from skillgen.engine.facts import Event, as_dataclass
 
 FORMAT = 2
 OLD_DIGEST = "v1:"  # The start of a digest that was made in format 1.
@@ -55,7 +55,7 @@ def _reader(kind: Any) -> _Reader:
         item = _reader(get_args(kind)[1])
         return lambda value: {key: item(each) for key, each in _checked(value, dict).items()}
     if issubclass(kind, Event):
-        return _record_reader(kind, {each.name: each.type for each in fields(kind)})
+        return _record_reader(kind, {each.name: each.type for each in fields(as_dataclass(kind))})
     if issubclass(kind, tuple):
         return _record_reader(kind, kind.__annotations__)
     return lambda value: _checked(value, (int, float) if kind is float else kind)
