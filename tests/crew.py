@@ -4,9 +4,11 @@ import json
 import shlex
 from pathlib import Path
 
-from scratch import CHANGE, PLAN
+from scratch import PLAN, RECORD
 
 DIAMOND = {"T1": [], "T2": [], "T3": ["T1"], "T4": ["T1", "T2"], "T5": ["T3", "T4"]}
+LIST = "## 1. Core\n- [ ] 1.1 One\n  - [ ] looks right\n- [ ] 1.2 Two\n\n## 2. More\n- [ ] 2.1 Three\n- [ ] 2.2 Four\n"
+ANYTHING = "- [ ] 1.1 Anything\n"
 
 
 def graph_plan(graph, **fields):
@@ -21,6 +23,16 @@ def graph_plan(graph, **fields):
 
 def independent(count):
     return {f"T{number}": [] for number in range(1, count + 1)}
+
+
+def leave_work_about(repo):
+    """Returns a function that fingerprints it, in the index too."""
+    repo.commit({"staged.txt": "0\n", "gone.txt": "0\n", ".gitignore": "*.env\n"})
+    repo.write({"staged.txt": "1\n", "added.txt": "1\n", "later.txt": "1\n"})
+    repo.sh("git add staged.txt added.txt && git add -N later.txt && rm gone.txt")
+    files = {"staged.txt": "2\n", "README.md": "edited\r\n", "notes/idea.txt": "untracked", "a.env": "ignored"}
+    repo.write(files)
+    return lambda: (repo.dirt(), repo.git("diff", "--cached"), repo.git("stash", "list"), [*map(repo.read, files)])
 
 
 class Crew:
@@ -129,7 +141,7 @@ class Crew:
 
     def waves(self):
         """Each wave's commit, as "Wave 1 (T1, T2)", from the record lines that the branch's commits add."""
-        log = self.repo.git("log", "--reverse", "--format=", "--patch", "--", f"{CHANGE}/skillgen-record.jsonl")
+        log = self.repo.git("log", "--reverse", "--format=", "--patch", "--", RECORD)
         added = [json.loads(line[1:]) for line in log.splitlines() if line.startswith("+{")]
         landed = [event for event in added if event.get("what") == "wave"]
         return [f"Wave {each['wave']} ({', '.join(tick['task'] for tick in each['ticks'])})" for each in landed]

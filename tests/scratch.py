@@ -18,6 +18,7 @@ from skillgen import cli
 ROOT = Path(__file__).parent.parent
 CHANGE = "openspec/changes/demo"
 PLAN = f"{CHANGE}/tasks.md"
+RECORD = f"{CHANGE}/skillgen-record.jsonl"
 
 
 class Result(NamedTuple):
@@ -91,6 +92,10 @@ class Repo:
 
     def committed(self, revision="HEAD"):
         return set(self.git("show", "--name-only", "--no-renames", "--format=", revision).splitlines())
+
+    def stores(self, text):
+        """Whether any object of the repository holds it, on a branch or not."""
+        return not self.sh(f"git cat-file --batch-all-objects --batch | grep -aq '{text}'", check=False).code
 
     def run(self, *arguments, stdin=b""):
         """In this process, which is several times faster than starting one."""
