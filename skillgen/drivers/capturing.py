@@ -1,12 +1,11 @@
 """Reading a unit's work into the store, and moving it to a newer tip."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 
-from skillgen import vendored
+from skillgen.drivers.picking import Picked, pick, why_refused
 from skillgen.drivers.session import Session
-from skillgen.engine.events import Captured
+from skillgen.engine.events import Captured, Disowned, Ignored, Included
 from skillgen.engine.facts import Event
 from skillgen.engine.failing import failed
 from skillgen.engine.ownership import paths_of
@@ -17,46 +16,40 @@ from skillgen.engine.units import Unit
 from skillgen.engine.work import Edit, Entry, Work
 from skillgen.files import fingerprint
 from skillgen.plan.paths import owns
-from skillgen.repo.git import Git
-from skillgen.repo.store import is_file
 from skillgen.repo.writing import write_files
-
-LARGEST_FILE = 100 * 1024 * 1024  # GitHub refuses a push that holds a larger one.
 
 
 def from_disk(session: Session, now: Situation, units: Sequence[Unit]) -> None:
-    repository, git = session.repository, session.change.git
-    changed = [path for path in {*repository.dirty, *now.state.on_disk} if not path.endswith("/")]
-    paths = {unit.id: _with_companions(session, paths_of(now.layout, unit, changed)) for unit in units if unit.on_disk}
-    wanted = {path for each in paths.values() for path in each}
-    huge = too_large(git, git.top, wanted)
-    entries = repository.from_disk(wanted.difference(huge), repository.dirty, keep=True)
+    repository = session.repository
+    picks = {unit.id: pick(session, unit) for unit in units if unit.on_disk}
+    wanted = {path for picked in picks.values() for path in picked.paths}
+    entries = repository.from_disk(wanted, repository.dirty, keep=True)
     repository.note_captured({path: entry for path, entry in entries.items() if path in repository.dirty})
     events: list[Event] = []
     for unit in units:
-        if not unit.on_disk:  # Its worker was in a room, and was cut short.
+        if unit.on_disk:
+            events += _captured(session, now, unit, picks[unit.id], entries)
+        else:  # Its worker was in a room, and was cut short.
             events.append(Captured(unit.id, unit.work, on_disk=False))
-            continue
-        ground = ground_of(now, unit, [path for path in paths[unit.id] if path in entries])
-        edits = {path: Edit(old, entries[path]) for path, old in sorted(ground.items()) if old != entries[path]}
-        events.append(Captured(unit.id, work_of(session, now, unit, edits), on_disk=True))
-        if own := [path for path in huge if path in paths[unit.id]]:
-            events.append(failed(now, unit, "failed", too_large_reason(own)))
     session.append(*events)
 
 
-def _with_companions(session: Session, paths: list[str]) -> list[str]:
-    return paths + vendored.companions(session.change.root, paths)
-
-
-def too_large(git: Git, top: Path, paths: Collection[str]) -> list[str]:
-    names = {path: git.in_repository(path) for path in paths}
-    large = [path for path, name in names.items() if is_file(top, name) and (top / name).lstat().st_size > LARGEST_FILE]
-    return [path for path in large if not git("check-attr", "filter", "--", names[path]).endswith(": lfs")]
-
-
-def too_large_reason(paths: Sequence[str]) -> str:
-    return f"{some(paths)} is larger than {LARGEST_FILE >> 20} MB; delete it, ignore it or track it with git-lfs"
+def _captured(
+    session: Session, now: Situation, unit: Unit, picked: Picked, entries: Mapping[str, Entry]
+) -> Iterator[Event]:
+    ground = ground_of(now, unit, picked.paths)
+    edits = {path: Edit(old, entries[path]) for path, old in ground.items() if old != entries[path]}
+    yield Captured(unit.id, work_of(session, now, unit, edits), on_disk=True)
+    if picked.uncovered:
+        yield Disowned(unit.job, picked.uncovered)
+    if picked.huge:
+        yield Included(unit.id, picked.huge)  # Or else the retry would take them for the user's edits.
+    reason = why_refused(picked)
+    if reason and not unit.ending:
+        yield failed(now, unit, "failed", reason)
+    ignored = session.repository.ignored([file for file in unit.files if file not in edits], unit.started)
+    if ignored:
+        yield Ignored(ignored)
 
 
 def work_of(session: Session, now: Situation, unit: Unit, edits: dict[str, Edit]) -> Work:

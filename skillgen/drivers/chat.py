@@ -2,6 +2,7 @@
 
 import errno
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 
@@ -16,6 +17,8 @@ lazy from skillgen.drivers import effects, proposing
 lazy from skillgen.drivers.notices import notices
 lazy from skillgen.drivers.session import Session
 lazy from skillgen.engine import apply, steps
+
+_MOST_TRIES = 8
 
 
 def next_action(change: Change, phase: str, only: Collection[str] = ()) -> Outcome:
@@ -57,12 +60,31 @@ def _apply(session: Session) -> steps.Action | None:
     state = session.change.state
     if orphans := [job.id for job in state.pending("apply") if state.dispatches[job.id].in_rooms]:
         session.append(*(Interrupted(job, "the run that started it has ended") for job in orphans))
+    tries: Counter[str] = Counter()
     while True:
         now = session.situation()
         step = next(apply.steps(now), None)
         if step is None or isinstance(step, steps.Ask | steps.Chore | steps.Done | steps.Halted):
             return step
+        purpose = f"{len(now.state.waves)} {_purpose(step)}"
+        tries[purpose] += 1
+        if tries[purpose] > _MOST_TRIES:
+            raise SkillgenError(
+                "the branch or the checkout keeps changing while the helper works. Nothing is lost; "
+                "stop whatever commits or writes there, such as a check, a hook or a watcher, and run this again"
+            )
         effects.perform(session, now, step)
+
+
+def _purpose(step: steps.Effect) -> str:
+    """The same for a step that has to be taken again because the tip moved."""
+    match step:
+        case steps.Run(trial, checks):
+            return repr((trial._replace(tip=""), checks))
+        case steps.Land():
+            return step.message
+        case _:
+            return repr(step)
 
 
 def _jobs(change: Change, phase: str) -> Outcome:

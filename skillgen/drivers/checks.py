@@ -23,7 +23,7 @@ def run(session: Session, step: Run) -> None:
         _run_in_checkout(session, step)
     else:
         _run_in_room(session, step)
-    session.repository.forget_disk()
+    session.look_again()
 
 
 def _run_in_room(session: Session, step: Run) -> None:

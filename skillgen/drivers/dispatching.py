@@ -22,7 +22,8 @@ def numbered(state: State, jobs: Sequence[Job]) -> list[Job]:
 def dispatch(session: Session, now: Situation, step: Dispatch) -> None:
     change, repository = session.change, session.repository
     for unit in step.units:
-        for file in unit.files:
+        is_retry = unit.id in now.state.units  # Its worker may have made a repository, and is to undo that.
+        for file in () if is_retry else unit.files:
             if in_submodule(change.git, file):
                 raise SkillgenError(
                     f"{file} is in a submodule, which a wave cannot commit; do that task by hand and tick it"

@@ -1,5 +1,7 @@
 """What workers and judges tell a run. Each function returns the reply to print."""
 
+import os
+import posixpath
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -128,8 +130,14 @@ def _open_job(change: Change, id: str) -> Job:
 
 
 def _project_path(change: Change, typed: str) -> str:
+    """A name such as `log 12:30` stays as it is if it is a file's, though it looks like a path and a line."""
     path = Path(typed)
-    return normalise(change.relative(path.parent.resolve() / path.name) if path.is_absolute() else typed)
+    relative = change.relative(path.parent.resolve() / path.name) if path.is_absolute() else typed
+    tidied, literal = normalise(relative), posixpath.normpath(relative)
+    if tidied.rstrip("/") == literal or is_forbidden(literal, change.project.depth):
+        return tidied
+    is_real = os.path.lexists(change.root / literal) or literal in disk.dirty_paths(change.git, [literal])
+    return literal if is_real else tidied
 
 
 def claim(change: Change, id: str, typed: Sequence[str]) -> tuple[str, bool]:
@@ -182,10 +190,16 @@ def _obstacle(change: Change, unit: Unit, paths: list[str]) -> str:
         theirs = other.files if other.is_under_way else list(other.work.edits)
         if other is not unit and other.on_disk and not other.held and (path := overlap(paths, theirs)):
             return f"{path} belongs to {other.id}, which {'is running' if other.is_under_way else 'has not landed'}"
-    then = disk.load_dirty(change.home, unit.dirty)
-    edits = users_edits(state, unit.id, change.layout.named(paths, then))
+    edits = users_edits(state, unit.id, change.layout.named(paths, _dirty_before(change, unit)))
     still = disk.dirty_paths(change.git, edits).keys() & edits
     return f"{min(still)} holds the user's uncommitted work" if still else ""
+
+
+def _dirty_before(change: Change, unit: Unit) -> list[str]:
+    """What was uncommitted at the first dispatch, and what an earlier attempt said was not its own."""
+    at_first = disk.load_dirty(change.home, unit.dirty)
+    at_retry = disk.load_dirty(change.home, change.state.dispatches[unit.job].dirty)
+    return [*at_first, *(path for path in at_retry if owns(unit.disowned, path))]
 
 
 def task_named(change: Change, id: str) -> str:

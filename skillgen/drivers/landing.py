@@ -1,7 +1,8 @@
 """The only way in which the helper commits: waves, verdicts, documents, rollback and archive alike."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from skillgen.drivers import hooks
 from skillgen.drivers.session import Session
@@ -9,6 +10,7 @@ from skillgen.engine.events import Agreed, Moved, Moving, Published
 from skillgen.engine.facts import Fact
 from skillgen.engine.guards import agreement
 from skillgen.engine.stages import changed_meanwhile
+from skillgen.engine.state import State
 from skillgen.engine.steps import Land, some
 from skillgen.engine.work import Edit, Entry
 from skillgen.errors import SkillgenError
@@ -25,57 +27,86 @@ _ATTRIBUTES = f"{RECORD} merge=union\n"  # Git's own driver, with which two bran
 
 def land(session: Session, step: Land) -> bool:
     """False if the branch, the documents or the work changed meanwhile, so that it has to be decided again."""
-    change, before = session.change, session.repository
-    start, guarded = Position(before.tip, before.branch), before.guarded
+    change = session.change
+    basis = _basis(session.repository)
+    start = basis.position
     pending = change.record.pending(change.journal)
-    facts: list[Fact] = []
-    for fact in (step.landed, *step.facts):
-        facts.append(stamped(fact, facts[-1].at if facts else change.journal.latest))
+    facts = _stamped([step.landed, *step.facts], change.journal.latest)
     files = _formatted(session, start, _files(session, step, [*pending, *facts]), step)
     commit = _commit(session, start, files, f"{step.message}\n\n{TRAILER}: {facts[0].id}\n")
 
     session.forget()
-    now = session.repository
-    if Position(now.tip, now.branch) != start or now.guarded != guarded or _is_overtaken(session, step):
+    if _basis(session.repository) != basis or _is_overtaken(session, step):
         return False
-    if now.record.contents != before.record.contents:
-        return False
-    edits = _edits_on_disk(session, now, step, files)
-    moving = Moving(
-        commit, facts[0].id, start.branch, list(step.units), [fact.id for fact in pending], edits, step.checked
-    )
-    session.append(moving)
-    reason = f"commit: {step.message.splitlines()[0]}"
-    try:
-        if change.branch:
-            writing.move_other_branch(change.git, start, commit, reason)
-        else:
-            writing.move_branch(session.store, start, commit, edits, reason)
-    except SkillgenError:  # After Ctrl-C the child may still be at work, so that is left to the next call.
-        conclude(session, moving)
-        raise
+    edits = _edits_on_disk(session, step, files)
+    carried = [fact.id for fact in pending]
+    moving = Moving(commit, facts[0].id, start.branch, list(step.units), carried, edits, step.checked)
+    _move(session, start, moving, f"commit: {step.message.splitlines()[0]}")
     return conclude(session, moving, facts)
 
 
+class _Basis(NamedTuple):
+    """What a commit was made from. It may land only while all of this is unchanged."""
+
+    position: Position
+    guarded: Mapping[str, Entry]
+    record: tuple[bytes, bytes]
+
+
+def _basis(repository: GitRepository) -> _Basis:
+    return _Basis(Position(repository.tip, repository.branch), repository.guarded, repository.record.contents)
+
+
+def _stamped(facts: Sequence[Fact], after: float) -> list[Fact]:
+    found: list[Fact] = []
+    for fact in facts:
+        found.append(stamped(fact, found[-1].at if found else after))
+    return found
+
+
+def _move(session: Session, start: Position, moving: Moving, reason: str) -> None:
+    session.append(moving)
+    try:
+        if session.change.branch:
+            writing.move_other_branch(session.change.git, start, moving.commit, reason)
+        else:
+            writing.move_branch(session.store, start, moving.commit, moving.edits, reason)
+    except SkillgenError:  # After Ctrl-C the child may still be at work, so that is left to the next call.
+        conclude(session, moving)
+        raise
+
+
 def _files(session: Session, step: Land, facts: list[Fact]) -> dict[str, Entry]:
-    change, repository, store = session.change, session.repository, session.store
-    files = dict(repository.documents)
-    if step.tick or step.untick:
-        text = set_boxes(repository.plan, tick=set(step.tick), untick=set(step.untick))
-        files |= drafts.plan_with(change, store, repository.tip, text)
-    elif step.append:
-        files |= drafts.plan_with(
-            change, store, repository.tip, append_tasks(repository.plan, "Follow-up", step.append)
-        )
-    if step.landed.what == "archive":
-        return files | dict(step.files) | drafts.record_with(change, store, facts, f"{step.landed.folder}/{RECORD}")
+    change, store = session.change, session.store
     if step.landed.what == "abandon":
         return dict(step.files)
-    attributes = change.view / change.layout.attributes
-    is_theirs = attributes.exists() and attributes.read_text("utf-8", "replace") != _ATTRIBUTES
-    if change.in_openspec and not change.record.contents[0] and not is_theirs:
-        files[change.layout.attributes] = store.write(change.layout.attributes, _ATTRIBUTES.encode())
-    return files | dict(step.files) | drafts.record_with(change, store, facts)
+    files = session.repository.documents | _edited_plan(session, step)
+    if step.landed.what == "archive":
+        return files | dict(step.files) | drafts.record_with(change, store, facts, f"{step.landed.folder}/{RECORD}")
+    return files | _merge_rule(session) | dict(step.files) | drafts.record_with(change, store, facts)
+
+
+def _edited_plan(session: Session, step: Land) -> dict[str, Entry]:
+    repository = session.repository
+    if step.tick or step.untick:
+        text = set_boxes(repository.plan, tick=set(step.tick), untick=set(step.untick))
+    elif step.append:
+        text = append_tasks(repository.plan, "Follow-up", step.append)
+    else:
+        return {}
+    return drafts.plan_with(session.change, session.store, repository.tip, text)
+
+
+def _merge_rule(session: Session) -> dict[str, Entry]:
+    """It comes with a change's first record."""
+    change = session.change
+    path = change.layout.attributes
+    committed_record, _ = change.record.contents
+    file = change.view / path
+    is_the_users = file.exists() and file.read_text("utf-8", "replace") != _ATTRIBUTES
+    if not change.in_openspec or committed_record or is_the_users:
+        return {}
+    return {path: session.store.write(path, _ATTRIBUTES.encode())}
 
 
 def _formatted(session: Session, start: Position, files: dict[str, Entry], step: Land) -> dict[str, Entry]:
@@ -112,32 +143,48 @@ def _is_overtaken(session: Session, step: Land) -> bool:
     return any(not unit or unit.stage != "queued" or unit.ending or changed_meanwhile(now, unit) for unit in units)
 
 
-def _edits_on_disk(
-    session: Session, repository: GitRepository, step: Land, files: Mapping[str, Entry]
-) -> dict[str, Edit]:
-    change = session.change
-    if change.branch:
+def _edits_on_disk(session: Session, step: Land, files: Mapping[str, Entry]) -> dict[str, Edit]:
+    """From what the disk holds to what the commit has."""
+    if session.change.branch:
         return {path: Edit(entry, entry) for path, entry in files.items()}
-    layout, units = change.layout, change.state.units
-    known = repository.at_tip(files)
-    expected = {path: repository.guarded.get(path, "") for path in files if path in repository.guarded}
-    expected |= {path: entry for path, entry in repository.documents.items() if path in files and path not in expected}
-    if layout.record in files:
-        expected |= session.store.capture({layout.record: known[layout.record]})
+    repository, units = session.repository, session.change.state.units
+    documents = _documents_on_disk(session, files)
     work = {path for id in step.units for path in units[id].work.edits}
-    others = [path for path in files if path not in expected and path not in work]
-    uncommitted = repository.uncommitted([*others, *work])
-    if taken := [path for path in others if uncommitted.get(path, files[path]) != files[path]]:
-        if not step.takes_edits:
-            raise SkillgenError(f"you have uncommitted work in {some(sorted(taken))}; commit, stash or move it first")
-        uncommitted |= session.store.capture({path: known[path] for path in taken})
-    on_disk = known | uncommitted | expected
-    # What the user chose to keep stays on the disk, and so does later work on the same file.
-    kept = {path for id in step.units for path in units[id].kept}
-    kept.update(
-        path for unit in units.values() if unit.id not in step.units and unit.on_disk for path in unit.work.edits
-    )
+    others = {path: entry for path, entry in files.items() if path not in documents and path not in work}
+    on_disk = repository.at_tip(files) | repository.uncommitted([*others, *work])
+    on_disk |= _users_versions(session, step, others) | documents
+    kept = _kept_on_disk(session.change.state, step)
     return {path: Edit(entry if path in kept else on_disk[path], entry) for path, entry in files.items()}
+
+
+def _documents_on_disk(session: Session, paths: Collection[str]) -> dict[str, Entry]:
+    """The commit was made from these, so it may replace them."""
+    repository, record = session.repository, session.change.layout.record
+    known = repository.documents | repository.guarded
+    documents = {path: entry for path, entry in known.items() if path in paths}
+    if record in paths:
+        documents |= session.store.capture(repository.at_tip([record]))
+    return documents
+
+
+def _users_versions(session: Session, step: Land, files: Mapping[str, Entry]) -> dict[str, Entry]:
+    """What the user has not committed at these paths. Only a commit that was made from it may replace it."""
+    repository = session.repository
+    edited = [path for path, entry in repository.uncommitted(files).items() if entry != files[path]]
+    if edited and not step.takes_edits:
+        raise SkillgenError(f"you have uncommitted work in {some(sorted(edited))}; commit, stash or move it first")
+    return session.store.capture(repository.at_tip(edited))
+
+
+def _kept_on_disk(state: State, step: Land) -> set[str]:
+    """What the user chose to keep, and later work on the same files."""
+    kept: set[str] = set()
+    for unit in state.units.values():
+        if unit.id in step.units:
+            kept.update(unit.kept)
+        elif unit.on_disk:
+            kept.update(unit.work.edits)
+    return kept
 
 
 def conclude(session: Session, moving: Moving, facts: Sequence[Fact] = ()) -> bool:

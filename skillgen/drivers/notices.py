@@ -25,6 +25,8 @@ def notices(change: Change, happened: Iterable[facts.Event]) -> Iterator[str]:
                 yield f"The command of {some(tasks)} no longer passes, so that is open again."
             case events.LeftOut(paths):
                 yield f"A hook or an agent changed {some(paths)} in a room; no task names that, so it is left out."
+            case events.Ignored(paths):
+                yield f"Git ignores {some(paths)}, so no commit has that."
             case facts.Followed(_, tasks):
                 yield f"Added follow-up tasks to the plan: {some(tasks)}."
             case facts.Owed():

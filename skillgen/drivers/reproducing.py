@@ -23,7 +23,7 @@ def reproduce(change: Change, id: str) -> tuple[str, bool]:
         raise SkillgenError(f"the commit on which {task} failed is no longer kept; see {change.command('status')}")
     log = change.desk_file("reproduce.log")
     log.unlink(missing_ok=True)
-    with Rooms(change.git, change.config, store.folder).take("check") as room:
+    with Rooms(change.git, change.room_config, store.folder).take("check") as room:
         try:
             room.enter(run.commit, change.state.branch, log, head=f"{run.commit}~" if run.check.is_hook else None)
             outcome = room.hook(run.check.command, [], log) if run.check.is_hook else room.check(run.check.command, log)

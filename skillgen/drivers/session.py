@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 
+from skillgen.config import Config
 from skillgen.config.detect import detect_checks
 from skillgen.drivers.clearing import clear_up
 from skillgen.engine.events import Opted
@@ -33,8 +34,7 @@ class Session:
         self.events: list[Event] = []  # What has happened in this session, landings too.
         # Entered around each long wait. A driver with threads lets its others decide meanwhile.
         self.waiting: Callable[[], AbstractContextManager[None]] = nullcontext
-        self._config = change.config
-        self.rooms = Rooms(change.git, self._config, self.store.folder)
+        self._rooms: tuple[Config, Rooms] | None = None
         self._repository: GitRepository | None = None
         self._derived: tuple[GitRepository, Sequence[str], str, Collection[str] | None] | None = None
         self._room: tuple[Rooms, Room] | None = None
@@ -46,6 +46,13 @@ class Session:
             clear_up(self.change, self.store)
 
     @property
+    def rooms(self) -> Rooms:
+        config = self.change.room_config
+        if not self._rooms or self._rooms[0] != config:
+            self._rooms = config, Rooms(self.change.git, config, self.store.folder)
+        return self._rooms[1]
+
+    @property
     def repository(self) -> GitRepository:
         if not self._repository:
             self._repository = GitRepository(self.change, self.store, self.rooms)
@@ -55,10 +62,14 @@ class Session:
         """The branch, the disk or the config may have changed."""
         self._repository = None
         self.change.journal.read_more()
-        del self.change.config
-        if self.change.config != self._config:
-            self._config = self.change.config
-            self.rooms = Rooms(self.change.git, self._config, self.store.folder)
+        vars(self.change).pop("config", None)
+
+    def look_again(self) -> None:
+        """After a long wait, in which the user may have edited, committed or switched branches."""
+        repository = self.repository
+        repository.forget_disk()
+        if self.change.git.position(self.change.branch) != (repository.tip, repository.branch):
+            self.forget()
 
     def append(self, *events: Event) -> None:
         self.events += self.change.append(*events)

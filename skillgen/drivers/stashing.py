@@ -1,12 +1,13 @@
 """Taking work off the disk. It is in a stash before any file is touched."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
+from skillgen.drivers.picking import pick
 from skillgen.drivers.session import Session
 from skillgen.engine.events import Dropped, Interrupted, Reverting, Settled, Stashed, Stashing
 from skillgen.engine.facts import Event
-from skillgen.engine.ownership import paths_of
 from skillgen.engine.secrets import is_secret_file
+from skillgen.engine.stages import new_secrets
 from skillgen.engine.steps import Revert, some
 from skillgen.engine.units import Unit
 from skillgen.engine.work import Edit, Entry
@@ -14,7 +15,6 @@ from skillgen.files import write_atomic
 from skillgen.plan.edit import set_boxes
 from skillgen.repo import writing
 from skillgen.repo.disk import UNTRACKED
-lazy from skillgen.drivers.capturing import too_large
 
 
 def close_wave(session: Session, why: str) -> None:
@@ -27,39 +27,52 @@ def close_wave(session: Session, why: str) -> None:
 
 def set_aside(session: Session, unit: Unit, why: str) -> None:
     session.repository.forget_disk()
-    state = session.change.state
-    files = _on_disk(session, unit) if unit.on_disk else _in_store(unit)
-    others = [other for other in state.held if other is not unit and other.on_disk]
-    ground = session.repository.at_tip(files) | {
-        path: entry for each in others for path, entry in each.work.done.items()
-    }
-    left_by_agents = files if unit.on_disk else {path: state.on_disk[path] for path in files if path in state.on_disk}
-    edits = {path: Edit(entry, ground[path]) for path, entry in left_by_agents.items()}
-    files = {path: entry for path, entry in files.items() if entry != ground[path]}
-    stash(session, f"{some(unit.tasks, 5)} {why}", files, edits, [Dropped(unit.id)])
+    if unit.on_disk:
+        files = in_checkout = _on_disk(session, unit)
+    else:
+        files = _in_store(unit)
+        in_checkout = {path: entry for path, entry in session.change.state.on_disk.items() if path in files}
+    ground = _ground(session, unit, files)
+    edits = {path: Edit(entry, ground[path]) for path, entry in in_checkout.items()}
+    work = {path: entry for path, entry in files.items() if entry != ground[path]}
+    stash(session, f"{some(unit.tasks, 5)} {why}", work, edits, [Dropped(unit.id)])
+
+
+def _ground(session: Session, unit: Unit, paths: Collection[str]) -> dict[str, Entry]:
+    """What the disk goes back to: the tip's files, under the held work that stays."""
+    ground = dict(session.repository.at_tip(paths))
+    for other in session.change.state.held:
+        if other is not unit and other.on_disk:
+            ground |= other.work.done
+    return ground
 
 
 def _in_store(unit: Unit) -> dict[str, Entry]:
-    edits = unit.work.edits
-    return {
-        path: edit.new for path, edit in edits.items() if edit.old or not is_secret_file(path) or path in unit.cleared
-    }
+    secrets = set(new_secrets(unit)).difference(unit.cleared)
+    return {path: entry for path, entry in unit.work.done.items() if path not in secrets}
 
 
 def _on_disk(session: Session, unit: Unit) -> dict[str, Entry]:
-    """A file that also held the user's edits stays where it is. So does a new secret, which must not enter git."""
-    repository, git, state = session.repository, session.change.git, session.change.state
-    dirty = repository.dirty
-    held = {path for each in state.held for path in each.work.edits}
-    theirs = repository.dirty_then(unit.dirty).keys() - held
-    changed = [path for path in {*dirty, *held} if not path.endswith("/") and dirty.get(path) != UNTRACKED]
-    paths = set(paths_of(session.change.layout, unit, changed)) - theirs - set(unit.kept)
-    paths.difference_update(
-        path for other in state.units.values() if other is not unit and not other.held for path in other.work.edits
-    )
-    paths.difference_update(too_large(git, git.top, paths))
-    known = repository.at_tip(paths)
-    return repository.from_disk([path for path in paths if known[path] or not is_secret_file(path)], dirty, keep=True)
+    """A new secret must not enter git, so it stays where it is. So does a file that was only taken out of git."""
+    repository = session.repository
+    paths = set(pick(session, unit).paths) - _shared_with_user(session, unit) - _shared_with_others(session, unit)
+    tracked = [path for path in paths if repository.dirty.get(path) != UNTRACKED]
+    known = repository.at_tip(tracked)
+    safe = [path for path in tracked if known[path] or not is_secret_file(path)]
+    return repository.from_disk(safe, repository.dirty, keep=True)
+
+
+def _shared_with_user(session: Session, unit: Unit) -> set[str]:
+    """Files that also hold the user's edits."""
+    held = {path for other in session.change.state.held for path in other.work.edits}
+    at_dispatch = session.repository.dirty_then(unit.dirty).keys() - held
+    return {*at_dispatch, *unit.kept, *session.change.state.tasks[unit.id].included}
+
+
+def _shared_with_others(session: Session, unit: Unit) -> set[str]:
+    """Files that hold work which is still to land. Held work is put back instead."""
+    others = [other for other in session.change.state.units.values() if other is not unit and not other.held]
+    return {path for other in others for path in other.work.edits}
 
 
 def stash(

@@ -16,6 +16,7 @@ from skillgen.engine import (
 )
 from skillgen.engine.events import Settled
 from skillgen.engine.facts import Landed
+from skillgen.engine.progress import terms, verifies
 from skillgen.engine.situation import Situation
 from skillgen.engine.steps import Append, Ask, Dispatch, Due, Halted, Land, SetAside, Step, some
 from skillgen.engine.units import Unit
@@ -40,7 +41,7 @@ def _steps(now: Situation) -> Iterator[Step]:
         consent = _attempt(preflight.require_consent, now) if now.in_rooms else None  # There it takes an agent.
         yield consent or _take_in(now)
     elif now.state.pending("apply") and not now.in_rooms:  # A wave in chat is dealt with once all of it has reported.
-        yield from (stages.overtaken(unit) for unit in _units(now) if stages.is_overtaken(now, unit))
+        yield from (stages.overtaken(unit) for unit in _units(now) if stages.has_landed_elsewhere(now, unit))
         if rebriefed := revisions.rebriefed(now):
             yield Append(rebriefed)
     elif step := guards.disturbance(now):
@@ -116,7 +117,7 @@ def _awaited(now: Situation) -> list[Unit]:
 def _for_the_user(now: Situation) -> Iterator[Step]:
     for task in schedule.wanted(now):
         history = now.state.tasks[task.id]
-        if history.done_by_user:
+        if history.vouched_for and history.vouched_for == terms(now.plan, [task.id]):
             yield _tick_for_user(now, task.id)
         elif history.waiting and history.waiting.outcome == "spec-problem":
             yield questions.spec_problem(now, history.waiting)
@@ -139,6 +140,9 @@ def _when_idle(now: Situation) -> Step | None:
     if len(failed) > 1 or (failed and not schedule.blocked_tasks(now) and _has_more_to_do(now)):
         return SetAside(failed[-1].id, "was in another task's way")
     if blocked := schedule.blocked_tasks(now):
+        for id in blocked:
+            if id in state.broken and verifies(now.plan, [id]):
+                return questions.still_broken(now, id, verifies(now.plan, [id]))
         held = [id for unit in state.held for id in unit.tasks]
         skipped = [task.id for task in schedule.wanted(now) if task.id not in (*blocked, *held)]
         return Halted(f"Blocked: {some(blocked)}. Skipped as a result: {some(skipped) or 'none'}.", blocked)

@@ -23,11 +23,17 @@ def blame(now: Situation, batch: Sequence[Unit], failure: Checked) -> Blame:
     others = [unit for unit in batch if unit not in owners]
     if not owners:
         culprit = _first_to_break(now, [], others, failure)
-        tip_is_red = culprit is others[0] and _repeats(now, trial_of(now, without=batch), failure)
+        tip_is_red = culprit is others[0] and _repeats(now, _without_work(now, batch, failure), failure)
         return Blame([] if tip_is_red else [culprit])
     if others and not _repeats(now, trial_of(now, owners, without=others), failure):
         return Blame([_first_to_break(now, owners, others, failure)], verify)
     return Blame(owners[-1:], verify)
+
+
+def _without_work(now: Situation, batch: Sequence[Unit], failure: Checked) -> Trial:
+    """A hook sees only what is staged, and it may be the plan or the record that it objects to."""
+    trial = trial_of(now, without=batch)
+    return trial._replace(ticks=trial_of(now, batch).ticks) if failure.check.is_hook else trial
 
 
 def _verify_that_failed(now: Situation, batch: Sequence[Unit], failure: Checked) -> Verify | None:

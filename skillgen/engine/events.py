@@ -153,10 +153,11 @@ class Interrupted(Event):
 
 
 class Resolved(Event):
-    """The user settled what these tasks waited for. With `done`, they did the tasks themselves."""
+    """The user settled what these tasks waited for. With `done`, they vouch for the tasks themselves."""
 
     tasks: list[str]
     done: bool = False
+    terms: str = ""  # A digest of the words that they vouch for.
 
 
 class Included(Event):
@@ -285,11 +286,18 @@ class LeftOut(Event):
     paths: list[str]
 
 
+class Ignored(Event):
+    """A worker wrote these files among its own, and no commit takes them since git ignores them."""
+
+    paths: list[str]
+
+
 class Weighed(Event):
-    """A unit passed its checks. `idle` are its commands that pass without it too."""
+    """A unit passed its checks. `idle` are those of its commands that pass without it too."""
 
     unit: str
     idle: list[str]
+    commands: list[str] = field(default_factory=list)
 
 
 class Probed(Event):

@@ -17,15 +17,16 @@ from skillgen.plan.paths import is_manifest, is_prose, owns
 
 
 def weigh(now: Situation, batch: Sequence[Unit]) -> list[Weighed]:
-    """Run each unit's commands without its work, once for each time that its worker hands it in."""
+    """Run each unit's commands without its work, whenever the work or the commands are new."""
     own = verifies(now.plan, tasks_of(batch)) if now.is_isolated else []
-    trials = {unit: _without(now, unit) for unit in batch if unit.idle is None}
-    commands = {unit: [verify.command for verify in own if set(verify.tasks) & set(unit.tasks)] for unit in trials}
+    commands = {unit: [verify.command for verify in own if set(verify.tasks) & set(unit.tasks)] for unit in batch}
+    trials = {unit: _without(now, unit) for unit in batch if unit.idle is None or unit.weighed != commands[unit]}
     weighed = []
     for unit, trial in trials.items():
         alike = [command for other in trials if trials[other] == trial for command in commands[other]]
         passed = passing(now, trial, alike)
-        weighed.append(Weighed(unit.id, [command for command in commands[unit] if command in passed]))
+        idle = [command for command in commands[unit] if command in passed]
+        weighed.append(Weighed(unit.id, idle, commands[unit]))
     return weighed
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from skillgen.engine import events, facts
+from skillgen.engine.ownership import still_disowned
 from skillgen.engine.state import State
 from skillgen.engine.units import Gate, Unit, review_gates
 from skillgen.engine.work import Edit, Trial
@@ -84,7 +85,7 @@ def _landed(state: State, landed: facts.Landed) -> None:
         state.ticks[tick.task] = tick
         state.tick_landings[tick.task] = landed
         state.deferred.discard(tick.task)
-        state.tasks[tick.task].done_by_user = False
+        state.tasks[tick.task].vouched_for = ""
         state.tasks[tick.task].failures = []
         state.tasks[tick.task].revised = []
 
@@ -115,9 +116,10 @@ def _apply_answer(state: State, event: facts.Event) -> None:
             state.shown.update(keys)
         case events.Named(task, paths):
             state.tasks[task].named += paths
-        case events.Resolved(tasks, done):
+        case events.Resolved(tasks, done, terms):
             for id in tasks:
-                state.tasks[id].waiting, state.tasks[id].done_by_user = None, done
+                state.tasks[id].waiting = None
+                state.tasks[id].vouched_for = terms if done else ""
         case events.Included(task, paths):
             state.tasks[task].included += paths
         case events.Ruled(id, paths, commit) if id in state.units:
@@ -218,19 +220,22 @@ def _apply_job(state: State, event: facts.Event) -> None:
         case events.Migrated(last_job, left):
             state.last_job, state.migrated, state.left_by_old_wave = max(state.last_job, last_job), True, left
         case events.Dropped(id) if id in state.units:
-            _close(state, state.units[id])
+            _dropped(state, state.units[id])
 
 
 def _dispatched(state: State, event: events.Dispatched) -> None:
     state.may_dispatch, state.rolling_back = False, None
     if event.units:
         state.left_by_old_wave = []
+    if event.units and not event.in_rooms:  # In chat a wave's work lands together, so a retry rejoins the rest.
+        state.batch = []
     for given in event.units:
         unit = state.units.setdefault(given.id, Unit(given.id, event.tip, event.dirty, event.at))
         unit.tasks, unit.terms, unit.files = given.tasks, given.terms, list(given.files)
         unit.open_ended = given.open_ended or unit.released
         unit.stage, unit.report, unit.ending, unit.on_disk = "working", None, None, not event.in_rooms
         unit.dirty = unit.dirty or event.dirty
+        unit.disowned = still_disowned(state, unit, given.files)
         for key in review_gates(unit.id).values():
             state.gates[key].mended = True
     for job in event.jobs:
@@ -301,6 +306,14 @@ def _captured(state: State, unit: Unit, event: events.Captured) -> None:
         unit.stage, unit.order, unit.idle, unit.kept = "queued", state.captures, None, []
 
 
+def _dropped(state: State, unit: Unit) -> None:
+    """Held work that it had changed is on the disk again as it was."""
+    _close(state, unit)
+    for other in state.held:
+        if other.on_disk:
+            state.on_disk |= {path: entry for path, entry in other.work.done.items() if path in unit.work.edits}
+
+
 def _close(state: State, unit: Unit) -> None:
     del state.units[unit.id]
     still_used = {path for other in state.units.values() for path in other.work.edits}
@@ -325,8 +338,10 @@ def _apply_queue(state: State, event: facts.Event) -> None:
             _formatted(state, event)
         case events.LeftOut(paths):
             state.never_landed.update(paths)
-        case events.Weighed(id, idle) if id in state.units:
-            state.units[id].idle = idle
+        case events.Ignored(paths):
+            state.ignored.update(paths)
+        case events.Weighed(id, idle, commands) if id in state.units:
+            state.units[id].weighed, state.units[id].idle = commands, idle
         case events.Probed():
             state.probed = event
         case events.Baselined(checks):
@@ -406,4 +421,6 @@ def _arrived(state: State, moving: events.Moving) -> None:
     for unit in [state.units[id] for id in moving.units if id in state.units]:
         _close(state, unit)
     if moving.checked in state.results:
-        state.results[Trial(moving.commit, {}).key] = dict(state.results[moving.checked])
+        # A hook's result is about what was staged, and says nothing of the next commit.
+        commands = {check: runs for check, runs in state.results[moving.checked].items() if not check.is_hook}
+        state.results[Trial(moving.commit, {}).key] = commands

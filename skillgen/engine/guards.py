@@ -1,5 +1,6 @@
 """What must hold before anything else is decided: the branch, the documents and the ticks are as they were agreed."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from skillgen.engine.events import Agreed, Confirmed, Reverting
@@ -71,8 +72,14 @@ def _edited(now: Situation, agreed: Agreed) -> Ask | None:
             Option("mine", "I ticked them: they count as done, unverified", [accept]),
         ]
     if paths:
-        options.append(Option("undo", "Put it back; the edit is saved in a stash", [Reverting(paths, untick)]))
+        undo = Reverting(paths, sorted({*untick, *_reopened(now)}))
+        options.append(Option("undo", "Put it back; the edit is saved in a stash", [undo]))
     return Ask("plan", " ".join(lines), [*options, STOP])
+
+
+def _reopened(now: Situation) -> Collection[str]:
+    """Boxes that a note has opened, which the plan as it was agreed would tick again."""
+    return now.plan.reopened_with([task.id for task in now.plan.open if task.id in now.state.tick_landings])
 
 
 def _edited_files(now: Situation, agreed: Agreed) -> list[str]:

@@ -1,7 +1,7 @@
 """Whose each changed path is. Only what a task names or a worker claims is ever taken."""
 
 import posixpath
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from skillgen.engine.state import State
@@ -50,7 +50,22 @@ class Layout(NamedTuple):
 
 def paths_of(layout: Layout, unit: Unit, changed: Iterable[str]) -> list[str]:
     """Those of the changed paths that are a unit's work."""
-    return [path for path in layout.named(unit.files, changed) if not owns(unit.disowned, path)]
+    return [path for path in layout.named(unit.files, changed) if not is_disowned(unit.disowned, unit.files, path)]
+
+
+def is_disowned(disowned: Iterable[str], files: Sequence[str], path: str) -> bool:
+    """The narrower word wins, so disowning a folder gives up none of the job's own files in it."""
+    for pattern in disowned:
+        if owns([pattern], path):
+            inside = [file for file in files if owns([pattern], file) and not owns([file], pattern)]
+            if not owns(with_lock_files(inside), path):
+                return True
+    return False
+
+
+def still_disowned(state: State, unit: Unit, files: Sequence[str]) -> list[str]:
+    """A retry gets the paths that it names. One that the user kept out, as a secret, stays out."""
+    return [path for path in unit.disowned if path not in files or path in state.on_disk]
 
 
 def unowned(layout: Layout, state: State, unit: Unit, dirty: Mapping[str, str], then: Mapping[str, str]) -> list[str]:
@@ -68,9 +83,10 @@ def _is_set_by(state: State, path: str, then: Mapping[str, str]) -> bool:
     return path in state.on_disk and path not in then
 
 
-def users_edits(state: State, task: str, paths: Iterable[str]) -> list[str]:
-    """Those of the uncommitted paths that are neither an agent's work nor given to this task."""
-    return [path for path in paths if path not in state.on_disk and not owns(state.tasks[task].included, path)]
+def users_edits(state: State, task: str, paths: Iterable[str], edited_since: Collection[str] = ()) -> list[str]:
+    """Those of the uncommitted paths that are neither given to this task nor as an agent left them."""
+    theirs = [path for path in paths if path not in state.on_disk or path in edited_since]
+    return [path for path in theirs if not owns(state.tasks[task].included, path)]
 
 
 def overlap(ours: Iterable[str], theirs: Iterable[str]) -> str:

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from skillgen.engine import events, facts
 from skillgen.engine.failing import blocked, describe
 from skillgen.engine.leftovers import left_open, optional_tasks
-from skillgen.engine.progress import upgrade_hint
+from skillgen.engine.progress import terms, upgrade_hint
 from skillgen.engine.situation import Situation
 from skillgen.engine.steps import STOP, Ask, Option, some
 from skillgen.engine.units import Unit
+from skillgen.files import quoted
 
 
 def _listed(commands: Sequence[str]) -> str:
@@ -115,9 +116,13 @@ def spec_problem(now: Situation, report: events.Reported) -> Ask:
     return Ask("spec", text, [retry, skip, STOP])
 
 
+def _vouching(now: Situation, id: str) -> events.Resolved:
+    return events.Resolved([id], done=True, terms=terms(now.plan, [id]))
+
+
 def needs_user(now: Situation, id: str, summary: str) -> Ask:
     options = [
-        Option("done", "I have done it: tick it, unverified", [events.Resolved([id], done=True)]),
+        Option("done", "I have done it: tick it, unverified", [_vouching(now, id)]),
         Option("defer", "I will do it later: go on to the closing reviews", [facts.Deferred(id)]),
         Option("retry", "A worker can do it now", [events.Resolved([id])]),
         STOP,
@@ -133,3 +138,14 @@ def broken_again(now: Situation, verify: events.Verify, run: events.Checked) -> 
         STOP,
     ]
     return Ask("broken", text, options)
+
+
+def still_broken(now: Situation, id: str, verifies: Sequence[events.Verify]) -> Ask:
+    commands = [verify.command for verify in verifies]
+    text = (
+        f"Later work broke the command of {id}, and no worker could make it pass again:{_listed(commands)}\n"
+        f"To try once more, stop, and run: {now.helper} note {now.change} 'GUIDANCE' --task {quoted(id)}"
+    )
+    retired = [*map(facts.Retired, commands), _vouching(now, id)]
+    retire = Option("retire", "Later work has made it untrue: retire the command, and tick the task", retired)
+    return Ask("broken", text, [retire, STOP], "stop")

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from skillgen.engine import preflight, questions
 from skillgen.engine.events import Assignment, Job, Shown
-from skillgen.engine.ownership import overlap, users_edits
+from skillgen.engine.ownership import is_disowned, overlap, still_disowned, users_edits
 from skillgen.engine.progress import is_blocked
 from skillgen.engine.situation import Situation
 from skillgen.engine.steps import Chore, Dispatch, Step
@@ -166,5 +166,11 @@ def _users_edits(now: Situation, unit: Assignment) -> list[str]:
     """In a room the user's edits are out of reach, and matter only at the landing."""
     if now.in_rooms:
         return []
-    dirty = [path for path in now.repository.dirty if path not in now.repository.documents]
-    return users_edits(now.state, unit.id, now.layout.named(unit.files, dirty))
+    state, repository = now.state, now.repository
+    earlier = state.units.get(unit.id)
+    disowned = still_disowned(state, earlier, unit.files) if earlier else []
+    files = [path for path in repository.dirty if path not in repository.documents and not path.endswith("/")]
+    named = [path for path in now.layout.named(unit.files, files) if not is_disowned(disowned, unit.files, path)]
+    left_by_agents = repository.uncommitted([path for path in named if path in state.on_disk])
+    edited_since = [path for path, entry in left_by_agents.items() if entry != state.on_disk[path]]
+    return users_edits(state, unit.id, named, edited_since)

@@ -21,11 +21,14 @@ _WHOLE = (
 )
 _SECRET_WORD = r"(?:password|passwd|secret|token|api[_-]?key|access[_-]?key|private[_-]?key)"
 _AFTER_A_LABEL = (
-    r"(://[^\s/:@]{0,200}:)[^\s/]{1,400}(?=@)",
+    r"(://[^\s/:@]{0,200}:)(?!\d{1,5}/)\S{1,400}(?=@)",  # Digits and a slash are a port and a path.
+    r"(://)[\w-]{20,200}(?=@)",  # A token in place of a user's name.
+    r"((?<!\S)(?:-u|--user) [^\s:]{1,100}:)(?![$\d]|\w{1,20}\.\w)\S{4,}",
+    rf"(?i)(--{_SECRET_WORD} )(?=[a-z_-]{{0,200}}\d)\S{{6,}}",
     r"(?i)(\b(?:bearer|basic) )(?=[a-z]{0,200}[\d_=+.-]\w)[\w.+/=-]{12,}",
-    rf"(?i)({_SECRET_WORD}\w{{0,30}}[\"']? ?[=:] ?[\"'])[^\"'\s]{{4,}}",
+    rf"(?i)({_SECRET_WORD}\w{{0,30}}[\"']? ?[=:] ?[\"'])[^\"'\s][^\"'\n]{{3,200}}",
     rf"(?i)({_SECRET_WORD}\w{{0,30}}=)(?![$=\[])[^\s\"'`&]{{4,}}",
-    rf"(?i)({_SECRET_WORD}\w{{0,30}}(?:: | = | is ))(?=[a-z_-]{{0,200}}\d)[\w+/=!@#$%-]{{6,}}",
+    rf"(?i)({_SECRET_WORD}\w{{0,30}}(?:: | = | is ))(?=[a-z_+/-]{{0,200}}\d)[\w+/=!@#$%-]{{6,}}",
 )
 
 

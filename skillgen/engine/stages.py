@@ -39,6 +39,11 @@ def is_overtaken(now: Situation, unit: Unit) -> bool:
     return any(id not in now.plan.tasks or now.plan.tasks[id].done for id in unit.tasks)
 
 
+def has_landed_elsewhere(now: Situation, unit: Unit) -> bool:
+    """A tick that came with its line in the record, unlike one that is made by hand, needs no question."""
+    return any(id in now.state.ticks and id in now.plan.ticked for id in unit.tasks)
+
+
 def overtaken(unit: Unit) -> Step:
     """Someone else has ticked or removed its task. What is on the disk may be theirs by now, and stays."""
     if unit.on_disk or not unit.work.edits:
@@ -110,8 +115,11 @@ def _secrets(now: Situation, unit: Unit) -> list[str]:
 def changed_meanwhile(now: Situation, unit: Unit) -> list[str]:
     """Those of a unit's paths that hold something in the checkout which a landing would overwrite."""
     uncommitted = now.repository.uncommitted(unit.work.edits)
-    return [
-        path
-        for path, edit in unit.work.edits.items()
-        if uncommitted.get(path) not in (now.state.on_disk.get(path), edit.new) and path not in unit.kept
-    ]
+    at_tip = now.repository.at_tip(unit.work.edits)
+    changed = []
+    for path, edit in unit.work.edits.items():
+        as_left = now.state.on_disk.get(path)
+        is_as_left = uncommitted[path] == as_left if path in uncommitted else as_left in (None, at_tip[path])
+        if not is_as_left and uncommitted.get(path) != edit.new and path not in unit.kept:
+            changed.append(path)
+    return changed

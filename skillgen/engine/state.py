@@ -67,6 +67,7 @@ class State:
     swept: str = ""
     left_out: set[str] = field(default_factory=set)  # Paths in the checkout that workers disowned.
     never_landed: set[str] = field(default_factory=set)  # Paths that were changed only in a room.
+    ignored: set[str] = field(default_factory=set)  # Paths that workers wrote and git ignores.
     stashes: list[events.Stashed] = field(default_factory=list)
     stashing: events.Stashing | None = None
     moving: events.Moving | None = None

@@ -30,6 +30,7 @@ class Unit:
     work: Work = NO_WORK
     order: int = 0  # Work that was captured later lies on top.
     idle: list[str] | None = None  # Once it has passed: its commands that pass without it too.
+    weighed: list[str] = field(default_factory=list)  # The commands that were tried without it.
     held: bool = False
     released: bool = False  # It was held to the end, and cannot be held again.
     failure: Failed | None = None
@@ -58,7 +59,7 @@ class Task:
     waiting: Reported | None = None  # A report that is for the user to settle.
     handoff: Reported | None = None
     revised: list[str] = field(default_factory=list)  # What changed after its tick, so that it is to be redone.
-    done_by_user: bool = False  # They have said so, and its tick has yet to land.
+    vouched_for: str = ""  # A digest of its words as the user said they were done, until that tick lands.
 
 
 @dataclass(eq=False)

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -91,6 +92,14 @@ class Change:
     @cached_property
     def config(self) -> Config:
         return config_at(self.project.home)
+
+    @property
+    def room_config(self) -> Config:
+        """Hooks and `reproduce` use rooms without asking anything, so `setup` is left out until it is approved."""
+        config = self.config
+        if not config.setup or config.confirm == "never" or config.setup in self.state.confirmed:
+            return config
+        return replace(config, setup=None)
 
     @property
     def plan(self) -> Plan:

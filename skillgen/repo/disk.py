@@ -66,6 +66,15 @@ def _edited(git: Git, hidden: Sequence[str]) -> list[str]:
     return [path for path, here, there in zip(present, on_disk, committed, strict=True) if here != there]
 
 
+def new_files(git: Git, paths: Sequence[str]) -> list[str]:
+    """Those of these files that git neither tracks nor ignores, caches too."""
+    if not paths:
+        return []
+    names = [git.in_repository(path) for path in paths[:_MOST_PATHSPECS]]
+    listed = git.fields("--literal-pathspecs", "ls-files", "-z", "--others", "--exclude-standard", "--", *names)
+    return [git.in_project(name) for name in listed]
+
+
 def ignored_paths(git: Git, patterns: Sequence[str], since: float) -> list[str]:
     """What a commit of `patterns` would lack: ignored files written since then, and repositories of their own."""
     places = {git.in_repository(fixed_part(pattern) or ".") for pattern in patterns}
@@ -81,9 +90,15 @@ def ignored_paths(git: Git, patterns: Sequence[str], since: float) -> list[str]:
 
 
 def in_submodule(git: Git, pattern: str) -> bool:
-    """Whether a path lies in a repository of its own."""
+    """Whether a path lies in a repository of its own, or in a submodule that has not been fetched."""
     place = Path(git.in_repository(fixed_part(pattern) or "."))
-    return any((git.top / folder / ".git").exists() for folder in (place, *place.parents) if folder.name)
+    folders = [folder for folder in (place, *place.parents) if folder.name]
+    if any((git.top / folder / ".git").exists() for folder in folders):
+        return True
+    if not (git.top / ".gitmodules").is_file():
+        return False
+    settings = git.fields("config", "-z", "--file", ".gitmodules", "--get-regexp", r"\.path$", check=False)
+    return any(Path(setting.partition("\n")[2]) in folders for setting in settings)
 
 
 def save_dirty(folder: Path, dirty: Mapping[str, str]) -> str:

@@ -9,8 +9,9 @@ from skillgen.config.detect import has_tests
 from skillgen.engine.work import Entry, Trial
 from skillgen.errors import SkillgenError
 from skillgen.openspec.coverage import Coverage
-from skillgen.plan.model import Plan
+from skillgen.plan.model import Plan, PlanError
 from skillgen.plan.paths import is_named_by, owns
+from skillgen.plan.reader import parse_plan
 from skillgen.repo import disk, drafts
 from skillgen.repo.change import Change
 from skillgen.repo.shell import tail
@@ -61,7 +62,8 @@ class GitRepository:
         paths = [path for path in dirty if self._is_document(path) or path in created]
         if layout.config in dirty or layout.config not in self._committed or change.branch:
             paths.append(layout.config)
-        if layout.plan not in self._committed and layout.plan not in paths and change.plan_file.exists():
+        is_unlisted = layout.plan not in self._committed and layout.plan not in paths and change.plan_file.exists()
+        if is_unlisted or dirty.get(layout.plan) == disk.UNTRACKED:
             paths += self._unlisted_plan()
         captured = self.store.capture({path: self._committed.get(path, "") for path in paths})
         return {path: entry for path, entry in captured.items() if entry != self._committed.get(path, "")}
@@ -101,7 +103,17 @@ class GitRepository:
     def undone(self) -> list[str]:
         landed = {tick.task for landing in self.record.undone for tick in landing.ticks}
         ticked = [id for id, task in self.plan.tasks.items() if task.done and id in landed]
-        return [id for id in ticked if id not in self.change.state.ticks]
+        unrecorded = [id for id in ticked if id not in self.change.state.ticks]
+        return [id for id in unrecorded if id not in self._ticked_at_tip]  # A squash may have left only the record out.
+
+    @cached_property
+    def _ticked_at_tip(self) -> Collection[str]:
+        path = self.change.layout.plan
+        content = self.store.read(path, self._committed.get(path, ""))
+        try:
+            return parse_plan(content, depth=self.change.project.depth).ticked
+        except PlanError:
+            return ()
 
     @property
     def has_unlanded_facts(self) -> bool:

@@ -51,6 +51,8 @@ def move_branch(store: Store, start: Position, commit: str, edits: Mapping[str, 
     """
     git = store.git
     require_only_checkout(git, start.branch)
+    for path, obstacle in _obstacles(git, edits).items():
+        raise SkillgenError(f"{obstacle} is in the way of {path}, and git does not track it; move or delete it first")
     unfinished_paths(store).write_bytes(git.listing(edits))
     with _two_trees(store, edits) as (variables, before, after), store.scratch_file() as next_index:
         values = {
@@ -144,9 +146,24 @@ def write_files(store: Store, edits: Mapping[str, Edit]) -> None:
         if on_disk[path] not in edit and _is_torn(store, path, edit.new):
             (store.git.root / path).unlink(missing_ok=True)
             due[path] = Edit("", edit.new)
+    for path in _obstacles(store.git, due):
+        del due[path]
     if due:
         with _two_trees(store, due) as (variables, before, after):
             store.git.raw("read-tree", "-m", "-u", before, after, env=variables, detach=True)
+
+
+def _obstacles(git: Git, edits: Mapping[str, Edit]) -> dict[str, str]:
+    """For each new file, another that stands where it or its folder must go. Git would delete it, if it is ignored."""
+    found = {}
+    for path in [path for path, edit in edits.items() if edit.new and not edit.old]:
+        file = git.root / path
+        inside = file.rglob("*") if file.is_dir(follow_symlinks=False) else []
+        for other in (*inside, *(git.root / folder for folder in Path(path).parents)):
+            name = other.relative_to(git.root).as_posix()
+            if os.path.lexists(other) and not other.is_dir(follow_symlinks=False) and name not in edits:
+                found[path] = name
+    return found
 
 
 def _is_torn(store: Store, path: str, entry: Entry) -> bool:

@@ -39,6 +39,9 @@ def _left_out(change: Change) -> Iterator[str]:
         paths = [path for path in disk.dirty_paths(change.git) if owns(disowned, path) and not owns(taken, path)]
         if paths:
             yield f"Left alone, as no job owns it: {some(sorted(paths))}"
+    present = sorted(path for path in state.ignored if (change.root / path).exists())
+    if ignored := disk.ignored_paths(change.git, present, since=0):
+        yield f"Written by a worker, but in no commit since git ignores it: {some(ignored)}"
     if state.never_landed:
         yield f"Changed by a hook or in a room, and left out of the commits: {some(sorted(state.never_landed))}"
 

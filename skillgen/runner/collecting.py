@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from skillgen.drivers.capturing import too_large
+from skillgen.drivers.picking import too_large
 from skillgen.engine.work import Edit
 from skillgen.repo.disk import EXCLUDES
 from skillgen.repo.store import Store

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable
 
-from skillgen.drivers.capturing import too_large_reason, work_of
+from skillgen.drivers.capturing import work_of
 from skillgen.drivers.inbox import events_of, reported
+from skillgen.drivers.picking import too_large_reason
 from skillgen.drivers.session import Session
 from skillgen.engine.checking import trial_of
 from skillgen.engine.events import Captured, Interrupted, Job, LeftOut, Reported

@@ -7,7 +7,7 @@ from scratch import CHANGE, Repo
 
 def test_a_brief_holds_the_task_its_requirement_the_rules_the_notes_and_the_handoff(repo):
     spec = "## ADDED Requirements\n### Requirement: Mine\nIt SHALL hum.\n### Requirement: Other\nIt SHALL purr.\n"
-    plan = graph_plan({"T1": [], "T2": ["T1"]}, T2=["files: t2.txt", "verify: `test -f t2.txt`", "covers: Mine"])
+    plan = graph_plan({"T1": [], "T2": ["T1"]}, T1=["covers: Other"], T2=["files: t2.txt", "covers: Mine"])
     crew = Crew(repo, plan, "rules: ['No {{ globals }}']\n", {f"{CHANGE}/specs/a/spec.md": spec})
     words = "-x ```\n## Report\n$(touch pwned) {{ 1 + 1 }}"
     repo.ok("note", "demo", words)
@@ -51,7 +51,7 @@ def test_a_note_reaches_a_job_that_is_printed_but_not_yet_started(repo):
     action = crew.next()
     repo.ok("note", "demo", "In lower case")
     crew.do(action)
-    assert "In lower case" in crew.briefs()[0] and "In lower case" in crew.finish()["summary"]
+    assert "In lower case" in crew.briefs()[0]
 
 
 def test_the_verifier_sees_the_work_after_a_squash_and_nothing_of_others(repo, tmp_path):

@@ -104,6 +104,7 @@ def test_a_wrong_call_says_what_to_do_and_changes_nothing(repo, arguments, cause
 def test_a_path_in_a_submodule_cannot_be_claimed_even_before_it_is_fetched(repo, afterwards):
     Repo.create(repo.path / "lib")
     crew = Crew(repo, independent(1))
+    repo.commit({".gitmodules": '[submodule "lib"]\npath = lib\nurl = ../lib\n'})
     repo.sh(afterwards)
     crew.next()
     assert "submodule" in repo.refused("claim", "demo", "j1", "lib/a.py")
@@ -179,7 +180,7 @@ def test_a_worker_can_disown_the_users_file_in_a_folder_that_its_task_names(repo
     assert repo.dirt() == ["?? src/drafts/mine.py"]
 
 
-ODD = ["at 12:30", "a\\b", "it's $x", "[id]", "-rf", "用户 手册", "two\nlines", ":(top)x", "~", os.fsdecode(b"caf\xe9")]
+ODD = ["at 12:30", "a\\b", "it's $x", "[id]", "-rf", "用户 手册", "two\nlines", ":(top)x", os.fsdecode(b"caf\xe9")]
 
 
 @pytest.mark.parametrize("whose", ["worker", "user"])

@@ -143,7 +143,7 @@ def test_the_user_may_tick_edit_and_commit_between_waves(repo):
     crew.answer(crew.next(), "go")
     crew.go()
     repo.edit(PLAN, "[ ] T2", "[x] T2")
-    repo.commit({"mine.txt": "mine"})
+    repo.commit({"t2.txt": "ok"})
     crew.answer(crew.next(), "go")
     crew.finish()
     assert [task["state"] for task in repo.json("status", "demo")["tasks"]] == ["done", "unverified", "done"]

@@ -81,6 +81,7 @@ def test_a_hook_that_objects_to_the_documents_costs_no_task_an_attempt(repo):
         assert "no task is charged" in crew.finish(ending="halted")["reason"]
     assert len(crew.briefs()) == 1
     repo.write({f"{CHANGE}/design.md": "Done"})
+    crew.answer(crew.next(), "keep", "plan")
     crew.finish()
 
 

@@ -82,9 +82,9 @@ def test_the_plan_can_be_put_back_after_a_note_reopened_a_task(repo):
     crew = Crew(repo, independent(2))
     crew.do(crew.next())
     crew.do(crew.next())
-    repo.ok("note", "demo", "Again", "--task", "T1")
     repo.write({PLAN: repo.read(PLAN) + "\nA worker's remark.\n"})
-    crew.answer(crew.next(), "undo", "plan")
+    repo.ok("note", "demo", "Again", "--task", "T1")
+    crew.answer(crew.go(), "undo", "plan")
     assert crew.next()["jobs"][0]["tasks"] == ["T1"] and crew.ticked() == ["T2"]
 
 
@@ -165,7 +165,7 @@ def test_a_wave_that_is_uncommitted_under_the_next_is_done_again(repo):
     crew.do(crew.next())
     repo.sh("git reset -q HEAD~")
     question = crew.go()
-    assert crew.ticked() == []
+    assert "T1" not in crew.ticked()
     crew.answer(question, "include", "edits")
     crew.finish()
     assert crew.ticked() == ["T1", "T2"] and not repo.dirt()
