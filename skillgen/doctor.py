@@ -18,10 +18,10 @@ from skillgen.openspec import cli as openspec
 from skillgen.project import MANIFEST, find_project, shown
 from skillgen.repo.git import Git
 from skillgen.rooms import pool
-from skillgen.rules import SKILLS
+from skillgen.rules import SKILLS, judges_of
 lazy from skillgen.pack.build import build_pack, left_behind
 
-_REVIEWERS = ("spec-reviewer", "quality-reviewer", "verifier")
+_REVIEWERS = (*judges_of("task"), "verifier")
 
 
 class Result(NamedTuple):

@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 Tier = Literal["trivial", "light", "full"]
+Subject = Literal["proposal", "plan", "task", "change"]
 
 MAX_PARALLEL = 8
 MAX_PLAN_BYTES = 2 * 1024 * 1024
@@ -21,18 +22,21 @@ INSTALL_OPENSPEC = "npm install -g @fission-ai/openspec"
 
 
 class Role(NamedTuple):
-    gate: str  # The gate that this role judges; a worker judges none.
+    """Its brief is templates/briefs/ROLE.md.j2."""
+
+    judges: Subject | None  # A worker judges nothing.
+    gate: str
     tiers: tuple[Tier, ...]  # The tiers in which it is used.
 
 
 ROLES = {
-    "worker": Role("", ("trivial", "light", "full")),
-    "analyst": Role("requirements", ("full",)),
-    "plan-reviewer": Role("plan", ("light", "full")),
-    "spec-reviewer": Role("spec", ("light", "full")),
-    "quality-reviewer": Role("quality", ("light", "full")),
-    "tester": Role("behaviour", ("full",)),
-    "verifier": Role("final", ("light", "full")),
+    "worker": Role(None, "", ("trivial", "light", "full")),
+    "analyst": Role("proposal", "requirements", ("full",)),
+    "plan-reviewer": Role("plan", "plan", ("light", "full")),
+    "spec-reviewer": Role("task", "spec", ("light", "full")),
+    "quality-reviewer": Role("task", "quality", ("light", "full")),
+    "tester": Role("change", "behaviour", ("full",)),
+    "verifier": Role("change", "final", ("light", "full")),
 }
 CATEGORIES = ("quick", "unspecified-low", "unspecified-high", "ultrabrain", "visual-engineering", "artistry", "writing")
 
@@ -62,3 +66,8 @@ PROTOCOL = (
     "Read the real code; never guess an API.",
     TEST_FIRST,
 )
+
+
+def judges_of(subject: Subject, tier: Tier | None = None) -> list[str]:
+    """The roles that judge such a thing in that tier, or in any."""
+    return [name for name, role in ROLES.items() if role.judges == subject and tier in (None, *role.tiers)]

@@ -13,6 +13,7 @@ from scratch import ROOT
 
 import skillgen
 from skillgen.cli import cli
+from skillgen.rules import ROLES
 
 LOADED = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr)); from skillgen.__main__ import main; main()"
 
@@ -105,3 +106,10 @@ def test_every_module_imports_without_posix():
         " if '__main__' not in m.name]))"
     )
     assert int(subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout) > 50
+
+
+@pytest.mark.parametrize("schema", ["config", "next", "record"])
+def test_a_schema_lists_every_role(schema):
+    text = (ROOT / f"schemas/{schema}.json").read_text()
+    missing = [role for role in ROLES if f'"{role}"' not in text]
+    assert not missing, f"add {missing} to schemas/{schema}.json, wherever it has the other roles"

@@ -105,7 +105,7 @@ def _explaining_sandbox(change: Change) -> Iterator[None]:
         if not is_denied and not said_so:
             raise
         text = f"cannot write {error.filename}: {error.strerror}" if isinstance(error, OSError) else str(error)
-        rule = host_named(change.config.host).allow_rule
+        rule = host_named(change.config.host).sandbox_advice
         raise SkillgenError(
             f"{text}\nIf the host's sandbox stops `next` from writing to git or the cache: {rule}"
         ) from None

@@ -19,7 +19,7 @@ from skillgen.engine.work import Check
 from skillgen.files import fingerprint, quoted
 from skillgen.plan.edit import code_span
 from skillgen.plan.model import Plan
-from skillgen.rules import ROLES
+from skillgen.rules import ROLES, judges_of
 
 
 def subject_of(state: State, documents_digest: str) -> str:
@@ -28,7 +28,7 @@ def subject_of(state: State, documents_digest: str) -> str:
 
 
 def standings(state: State, plan: Plan, config: Config, subject: str) -> dict[str, gates.Standing]:
-    roles = gates.in_tier(tier_of(state, plan, config), "tester", "verifier")
+    roles = judges_of("change", tier_of(state, plan, config))
     return {role: gates.standing(state, config, ROLES[role].gate, subject) for role in roles}
 
 

@@ -7,7 +7,7 @@ from skillgen.engine.checking import binding_checks, first_failure, passing, tas
 from skillgen.engine.events import Probed, Weighed
 from skillgen.engine.facts import Tick
 from skillgen.engine.progress import terms, verifies
-from skillgen.engine.reviews import roles_for
+from skillgen.engine.reviews import gates_for
 from skillgen.engine.secrets import masked
 from skillgen.engine.situation import Situation
 from skillgen.engine.steps import Append, Due
@@ -44,6 +44,7 @@ def ticks(now: Situation, batch: Sequence[Unit], trial: Trial) -> list[Tick]:
     checks = [check.command for check in binding_checks(now)]
     found = []
     for unit in batch:
+        was_reviewed = bool(gates_for(now, unit))
         for id in unit.to_tick:
             commands = [verify.command for verify in own if id in verify.tasks]
             if commands:
@@ -52,7 +53,7 @@ def ticks(now: Situation, batch: Sequence[Unit], trial: Trial) -> list[Tick]:
                 verified = _checks_can_fail(now, trial)
             tick = tick_of(now, id, "room" if now.is_isolated else "checkout")
             passed = [*commands, *map(masked, checks)]
-            found.append(tick._replace(commands=passed, verified=verified, reviewed=bool(roles_for(now, unit))))
+            found.append(tick._replace(commands=passed, verified=verified, reviewed=was_reviewed))
     return found
 
 

@@ -6,13 +6,8 @@ from skillgen.config import Config
 from skillgen.engine.facts import Accepted, Granted
 from skillgen.engine.state import State
 from skillgen.engine.steps import STOP, Ask, Option
-from skillgen.rules import ROLES, Tier
 
 type Standing = Literal["passed", "judge", "mend", "ask"]
-
-
-def in_tier(tier: Tier, *roles: str) -> list[str]:
-    return [role for role in roles if tier in ROLES[role].tiers]
 
 
 def standing(state: State, config: Config, key: str, subject: str) -> Standing:

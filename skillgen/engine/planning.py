@@ -14,7 +14,7 @@ from skillgen.errors import SkillgenError
 from skillgen.files import fingerprint
 from skillgen.plan.model import Plan
 from skillgen.plan.waves import compute_waves
-from skillgen.rules import BRIEF, BRIEF_SECTIONS, ROLES, Tier
+from skillgen.rules import BRIEF, BRIEF_SECTIONS, ROLES, Tier, judges_of
 
 type Step = Append | Dispatch | Action
 
@@ -134,8 +134,8 @@ def propose(proposal: Proposal) -> Step:
         return Append([Upgrading({box.id: box.title for box in plan.boxes if not box.chore}, plan.ticked)])
     if step := _contract(proposal, plan) or _debt(proposal, tier):
         return step
-    judges = ("analyst", "plan-reviewer") if documents.has_proposal else ("plan-reviewer",)
-    for role in gates.in_tier(tier, *judges):
+    of_proposal = judges_of("proposal", tier) if documents.has_proposal else []
+    for role in (*of_proposal, *judges_of("plan", tier)):
         if step := _gate(proposal, role, tier):
             return step
     if proposal.state.original:

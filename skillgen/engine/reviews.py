@@ -8,37 +8,42 @@ from skillgen.engine.situation import Situation
 from skillgen.engine.steps import Append, Dispatch, Option, Step
 from skillgen.engine.units import Unit, review_gates
 from skillgen.files import fingerprint
+from skillgen.rules import judges_of
+
+_REASON = "it did not pass review"
 
 
-def roles_for(now: Situation, unit: Unit) -> list[str]:
-    """A critical task gets both reviews. In any tier, so does work whose commands or tests prove too little."""
+def gates_for(now: Situation, unit: Unit) -> dict[str, str]:
+    """The key of each gate that a unit must pass, by the role that judges it."""
     is_critical = any(now.plan.tasks[id].critical for id in unit.to_tick)
-    roles = gates.in_tier(now.tier, *review_gates(unit.id)) if is_critical else []
-    if unit.idle:
+    roles = judges_of("task", now.tier) if is_critical else []
+    if unit.idle:  # A command of its own passes without the work too, and so shows nothing.
         roles.append("spec-reviewer")
-    if unit.work.weakened:
+    if unit.work.weakened:  # It deletes or shrinks tests.
         roles.append("quality-reviewer")
-    return [role for role in review_gates(unit.id) if role in roles]
+    # Whoever sent the work back sees it again, even if the cause of their first review is gone.
+    return {role: key for role, key in review_gates(unit.id).items() if role in roles or now.state.gates[key].findings}
 
 
 def review(now: Situation, unit: Unit) -> Step | None:
     """What the reviews still need, if anything."""
     subject = fingerprint(unit.terms, unit.work.patch)
-    keys = {role: review_gates(unit.id)[role] for role in roles_for(now, unit)}
-    standings = {role: gates.standing(now.state, now.config, key, subject) for role, key in keys.items()}
-    reason = "it did not pass review"
-    for role, standing in standings.items():
-        if standing == "ask":
-            events = [blocked(now, unit.id, unit.tasks, reason)]
+    keys = gates_for(now, unit)
+    standing = {role: gates.standing(now.state, now.config, key, subject) for role, key in keys.items()}
+    for role, key in keys.items():
+        if standing[role] == "ask":
+            events = [blocked(now, unit.id, unit.tasks, _REASON)]
             drop = Option("drop", "Set the task aside as blocked, and go on with the rest", events)
-            return gates.question(now.state, now.config, keys[role], subject, drop)
-    if "mend" in standings.values():
-        return Append([failed(now, unit, "review", reason)])
-    roles = [role for role, standing in standings.items() if standing == "judge"]
-    if not roles:
-        return None
+            return gates.question(now.state, now.config, key, subject, drop)
+    if "mend" in standing.values():
+        return Append([failed(now, unit, "review", _REASON)])
+    due = {role: key for role, key in keys.items() if standing[role] == "judge"}
+    return _dispatch(now, unit, subject, due) if due else None
+
+
+def _dispatch(now: Situation, unit: Unit, subject: str, keys: dict[str, str]) -> Dispatch:
     start = trial_before(now, unit)
-    before, after = now.repository.commit(start), now.repository.commit(with_files(start, unit.work.written))
-    return Dispatch(
-        [Job("", role, unit.to_tick, "apply", unit.id, keys[role], subject, before, after) for role in roles]
-    )
+    before = now.repository.commit(start)
+    after = now.repository.commit(with_files(start, unit.work.written))
+    job = Job(id="", role="", tasks=unit.to_tick, unit=unit.id, subject=subject, before=before, after=after)
+    return Dispatch([job._replace(role=role, gate=key) for role, key in keys.items()])

@@ -5,7 +5,7 @@ from typing import Literal
 
 from skillgen.engine.events import Failed, Reported, Verify
 from skillgen.engine.work import NO_WORK, Work
-from skillgen.rules import ROLES
+from skillgen.rules import ROLES, judges_of
 
 type Stage = Literal["working", "reported", "queued", "failed"]
 
@@ -79,4 +79,4 @@ class Gate:
 
 def review_gates(unit: str) -> dict[str, str]:
     """The key of each gate that reviews a unit, by the role that judges it."""
-    return {role: f"{ROLES[role].gate}:{unit}" for role in ("spec-reviewer", "quality-reviewer")}
+    return {role: f"{ROLES[role].gate}:{unit}" for role in judges_of("task")}

@@ -27,6 +27,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 lazy from pathlib import Path
 
+from skillgen.errors import SkillgenError
 from skillgen.rules import ROLES
 lazy from skillgen.config import Config
 lazy from skillgen.hosts.events import Reader
@@ -92,7 +93,7 @@ class Host(ABC):
     package: str  # The npm package that installs it.
     pack: str  # The folder of a project in which it finds skills; one of `hosts.PACKS`.
     categories: Sequence[str] = ()  # The names by which a task can ask for a kind of model.
-    allow_rule: str  # What to tell the user when the host's sandbox stops `next` from writing to git or the cache.
+    sandbox_advice: str  # What to tell the user when the host's sandbox stops `next` from writing to git or the cache.
 
     @abstractmethod
     def call(self, config: Config, role: str, category: str | None, description: str, prompt: str) -> dict[str, object]:
@@ -114,9 +115,9 @@ class Host(ABC):
     def setup(self) -> Setup:
         """Its skills' wording and hazards, and what `init` and `doctor` look for."""
 
-    @abstractmethod
     def agent(self) -> Agent:
-        """The headless half."""
+        """The headless half, if it has one."""
+        raise SkillgenError(f"`run` cannot start {self.label}; give it another --host, or a --command")
 
     @abstractmethod
     def chat_log(self) -> ChatLog:

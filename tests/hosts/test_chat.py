@@ -69,7 +69,7 @@ def test_in_a_sandbox_next_gives_the_rule_with_which_the_change_is_applied(stage
     prepare(repo, f"host: {stage.name}")
     troupe = Troupe(stage, together=4)
     stage.invoke("skillgen-apply", "demo")
-    assert host_named(stage.name).allow_rule in troupe.endings[0]
+    assert host_named(stage.name).sandbox_advice in troupe.endings[0]
 
     manual = (ROOT / "docs/hosts.md").read_text()
     claudes = json.loads(re.findall(r"```json\n(.*?)```", manual, re.S)[1])

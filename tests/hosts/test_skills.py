@@ -112,7 +112,7 @@ def test_the_manuals_allow_list_lets_an_agent_report_but_not_decide_for_the_user
     repo.write({"skillgen.yaml": f"host: {stage.name}", PLAN: "- [ ] 1.1 Write a\n"})
     repo.ok("build", "--vendor" if vendor else "--no-vendor")
     repo.commit()
-    assert codexs.strip() in host_named("codex").allow_rule
+    assert codexs.strip() in host_named("codex").sandbox_advice
     outputs = {}
 
     def cast(request):

@@ -50,6 +50,15 @@ def test_nothing_that_a_reviewer_writes_into_the_work_lands(repo):
     assert repo.git("show", "HEAD:t1.txt") == "ok"
 
 
+def test_a_reviewer_sees_the_rework_even_if_the_cause_of_the_review_is_gone(repo):
+    crew = Crew(repo, independent(1), files={"tests/test_old.py": "assert True\n"})
+    restoring = crew.writes({"tests/test_old.py": "assert True\n"})
+    crew.workers["T1"] = crew.in_turn(crew.writes({"t1.txt": "ok", "tests/test_old.py": None}), restoring)
+    crew.judges["quality-reviewer"] = crew.in_turn(crew.says("fail", "--finding", "P1: no name"), crew.says("pass"))
+    crew.finish()
+    assert "no name" in crew.briefs(role="quality-reviewer")[1]
+
+
 def test_a_spec_problem_never_goes_back_to_a_worker(repo):
     crew = Crew(repo, independent(4))
     crew.judges["spec-reviewer"] = crew.in_turn(crew.says("spec-problem"), crew.says("pass"))

@@ -16,7 +16,7 @@ class Claude(Host):
     program = "claude"
     package = "@anthropic-ai/claude-code"
     pack = ".claude/skills"
-    allow_rule = (
+    sandbox_advice = (
         "to run the helper outside Claude Code's sandbox, "
         'add "sandbox": {"excludedCommands": ["skillgen *"]} to .claude/settings.json'
     )

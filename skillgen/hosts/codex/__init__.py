@@ -16,7 +16,7 @@ class Codex(Host):
     program = "codex"
     package = "@openai/codex"
     pack = ".agents/skills"
-    allow_rule = (
+    sandbox_advice = (
         "to run the helper outside Codex's sandbox, put "
         'prefix_rule(pattern=["skillgen", ["next", "report", "claim", "note", "lint", "status"]], decision="allow") '
         "in .codex/rules/skillgen.rules, and restart Codex"

@@ -48,7 +48,7 @@ class CodexSetup(Setup):
         if any(b"skillgen" in path.read_bytes() for path in rules):
             return "a rule names the helper"
         trust = "" if is_trusted(config.home) else "; Codex reads that only once you have trusted the project"
-        raise SkillgenError(f"Codex will ask before each call of the helper; {self.host.allow_rule}{trust}")
+        raise SkillgenError(f"Codex will ask before each call of the helper; {self.host.sandbox_advice}{trust}")
 
 
 def _threads(config: Config) -> str:

@@ -4,14 +4,12 @@ from skillgen.hosts.host import role_agent
 from skillgen.rules import CATEGORIES
 lazy from skillgen.config import Config
 
-ROUTES = {
+_OF_OTHER_JUDGES = ("subagent_type", "oracle")
+_ROUTES = {
     "worker": ("category", "unspecified-high"),
     "analyst": ("subagent_type", "metis"),
     "plan-reviewer": ("subagent_type", "momus"),
-    "spec-reviewer": ("subagent_type", "oracle"),
-    "quality-reviewer": ("subagent_type", "oracle"),
     "tester": ("category", "unspecified-high"),
-    "verifier": ("subagent_type", "oracle"),
 }
 
 
@@ -25,4 +23,4 @@ def route(config: Config, role: str, category: str | None = None) -> tuple[str, 
     chosen = config.roles.get(role, {})
     if "category" in chosen:
         return "category", chosen["category"]
-    return ROUTES[role]
+    return _ROUTES.get(role, _OF_OTHER_JUDGES)

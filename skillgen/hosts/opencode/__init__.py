@@ -16,7 +16,7 @@ class OpenCode(Host):
     program = "opencode"
     package = "opencode-ai"
     pack = ".opencode/skills"
-    allow_rule = "OpenCode has no sandbox of its own: let the one around it write to .git and to your cache folder"
+    sandbox_advice = "OpenCode has no sandbox of its own: let the one around it write to .git and to your cache folder"
 
     def call(self, config: Config, role: str, category: str | None, description: str, prompt: str) -> dict[str, object]:
         return {"subagent_type": role_agent(config, role) or GENERAL, "description": description, "prompt": prompt}
