@@ -40,7 +40,11 @@ class Spent:
 @dataclass(frozen=True)
 class ChatUsage:
     jobs: dict[str, Spent]  # By the job's id. A job that the host has no record of is left out.
-    main: Spent | None  # The agents that dispatched those jobs.
+    main_replies: Sequence[Reply] = ()  # Those of the agents that dispatched the jobs.
+
+    @property
+    def main(self) -> Spent | None:
+        return _total(self.main_replies) if self.main_replies else None
 
 
 class ChatLog(ABC):
@@ -70,7 +74,7 @@ class ChatLog(ABC):
         main = [reply for parent in parents for reply in self.replies(parent)]
         main = [reply for reply in main if reply.ended >= since and reply.started <= until]
         jobs = {job: _total(found) for job, found in replies.items() if found}
-        return ChatUsage(jobs, _total(main) if main else None)
+        return ChatUsage(jobs, main)
 
     def mark(self, prompt: str) -> str:
         """What tells a job's agent from others: its brief's path, which survives a main agent's rewording."""

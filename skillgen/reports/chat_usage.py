@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from math import inf
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from skillgen.engine.events import Job, Reported
 from skillgen.engine.facts import Spent
 from skillgen.errors import SkillgenError
 from skillgen.hosts import host_named
-from skillgen.hosts.usage import ChatUsage
+from skillgen.hosts.usage import ChatUsage, Reply
 from skillgen.repo.change import Change
 
 MAIN = "main"  # The role of the agent that dispatches the jobs. It is not a job itself.
@@ -22,7 +22,8 @@ class ChatSpending(NamedTuple):
     problem: str = ""  # Why the host's history could not be read.
 
 
-def chat_spending(change: Change) -> ChatSpending:
+def chat_spending(change: Change, counted: set[Reply] | None = None) -> ChatSpending:
+    """One conversation can serve several changes, so `counted` gathers the main agent's replies, to count each once."""
     state = change.state
     jobs = [job for job in state.jobs.values() if not state.dispatches[job.id].in_rooms]
     if not jobs:
@@ -30,7 +31,10 @@ def chat_spending(change: Change) -> ChatSpending:
     try:
         logged, problem = _read_history(change, jobs), ""
     except SkillgenError as error:
-        logged, problem = ChatUsage({}, None), str(error)
+        logged, problem = ChatUsage({}), str(error)
+    if counted is not None:
+        logged = replace(logged, main_replies=[reply for reply in logged.main_replies if reply not in counted])
+        counted.update(logged.main_replies)
     reported = {event.job: event.at for event in change.journal.events if isinstance(event, Reported)}
     spent = []
     for job in jobs:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from skillgen.engine.facts import Spent
 from skillgen.engine.steps import some
 from skillgen.hosts.events import Usage
+from skillgen.hosts.usage import Reply
 from skillgen.project import find_project
 from skillgen.repo.change import Change
 from skillgen.reports.chat_usage import MAIN, chat_spending
@@ -40,10 +41,10 @@ def change_cost(change: str | None = None) -> Cost:
     if change:
         with viewed(change) as named:
             return cost_of(named)
-    by_change, notes = {}, []
+    by_change, notes, counted = {}, [], set[Reply]()
     for plan in find_project().all_plans():
         with viewed(str(plan)) as each:
-            spent, gaps = _spending(each)
+            spent, gaps = _spending(each, counted)
         by_change[each.name] = [replace(job, tasks=[f"{each.name}/{id}" for id in job.tasks]) for job in spent]
         notes += [f"{each.name}: {gap}" for gap in gaps]
     return _add_up(by_change, notes)
@@ -59,8 +60,8 @@ def total_of(change: Change) -> Figures:
     return _sum(_spending(change)[0])
 
 
-def _spending(change: Change) -> tuple[list[Spent], list[str]]:
-    chat = chat_spending(change)
+def _spending(change: Change, counted: set[Reply] | None = None) -> tuple[list[Spent], list[str]]:
+    chat = chat_spending(change, counted)
     spent = [*change.state.spent, *chat.spent]
     gaps = [f"No usage for the jobs in chat: {chat.problem}."] if chat.problem else []
     return spent, [*gaps, *_gaps(change, spent)]

@@ -10,6 +10,8 @@ from scratch import CHANGE
 
 from skillgen import change_cost
 from skillgen.engine.facts import Spent
+from skillgen.hosts.events import Usage
+from skillgen.hosts.usage import ChatLog, ChatUsage, Reply
 from skillgen.repo.change import Change
 
 PAIR = {"T1": [], "T2": []}
@@ -54,6 +56,14 @@ def test_with_no_change_named_all_are_added_up(repo):
     assert {name: each.usd for name, each in cost.tasks.items()} == {"demo/T1": 1, "other/T1": 2}
     assert (cost.total.usd, list(cost.changes)) == (3, ["demo", "other"])
     assert "there is no change dmeo" in repo.refused("cost", "dmeo")
+
+
+def test_a_turn_that_served_two_changes_counts_once_in_their_total(repo, monkeypatch):
+    Crew(repo, PAIR, files={"specs/other/tasks.md": graph_plan({"T7": []})}).finish()
+    repo.ok("next", "other")
+    turn = Reply(1, 2, Usage(usd=1.0))
+    monkeypatch.setattr(ChatLog, "usage", lambda *_: ChatUsage({}, [turn]))
+    assert [repo.json("cost", *name)["total"]["usd"] for name in (["demo"], ["other"], [])] == [1, 1, 1]
 
 
 @pytest.mark.parametrize(("database", "cause"), [(None, "has no history at"), (b"", "cannot be read")])
