@@ -1,8 +1,9 @@
-"""`summary` and `verify` on a finished change of 200 tasks."""
+"""`summary` and `verify` on a finished change of 200 tasks, in CPU time, which a busy machine alters least."""
 
+import resource
 import subprocess
 
-from measure import OPENSPEC, fastest, project, random_graph
+from measure import OPENSPEC, once, project, random_graph
 from scratch import PLAN
 
 
@@ -19,8 +20,9 @@ def finished_change(folder):
 def _row(repo):
     script = "".join(f"bash -c '{each}'\n" for each in repo.read(PLAN).split("`")[1::2])
     commands = {"listing": OPENSPEC, "summary": ["skillgen", "summary", "demo"]}
-    times = fastest(commands, repo)
-    times |= fastest({"alone": ["sh", "-ec", script], "verify": ["skillgen", "verify", "--strict"]}, repo, runs=7)
+    commands |= {"alone": ["sh", "-ec", script], "verify": ["skillgen", "verify", "--strict"]}
+    rounds = [{name: _cpu_time(command, repo) for name, command in commands.items()} for _ in range(7)]
+    times = {name: min(each[name] for each in rounds) for name in commands}
     return (
         f"{int(repo.git('rev-list', '--count', 'HEAD')):,} commits",
         f"{times['listing']:.0f} ms",
@@ -29,6 +31,13 @@ def _row(repo):
         f"{times['alone']:.0f} ms",
         f"{times['verify'] - times['alone']:.0f} ms",
     )
+
+
+def _cpu_time(command, repo):
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    once(command, repo)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime) * 1000
 
 
 def _add_commits(repo, count):
