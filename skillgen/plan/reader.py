@@ -132,7 +132,7 @@ def _assemble(source: str, outline: Outline, nodes: list[Node]) -> Plan:
 
 
 def _stated_graph(outline: Outline, nodes: list[Node], is_graph: bool) -> order.Graph:
-    names = Names(outline, nodes)
+    names = Names(outline, nodes, is_ordered=not is_graph)
     for node in nodes:
         add_clauses(names, node)
     if is_graph:

@@ -106,8 +106,24 @@ def test_a_wave_graph_is_followed_exactly(places):
 
 
 def test_a_clause_or_a_mark_frees_a_task_only_within_its_group():
-    text = "- [ ] 1. A\n- [ ] 1.1 a\n- [ ] 1.2 (P) b\n- [ ] 2. B\n- [ ] 2.1 c\n  - _Depends: 1.1_\n- [ ] 2.2 d (P)\n"
-    assert waves(text) == "1.1 | 1.2 | 2.1 2.2"
+    text = "- [ ] 1. A\n- [ ] 1.1 a\n- [ ] 1.2 b\n- [ ] 2. B\n- [ ] 2.1 c (depends: 1.1)\n- [ ] 2.2 d (depends: none)\n"
+    assert waves(text) == waves(text.replace("(depends: 1.1)", "(P)")) == "1.1 | 1.2 | 2.1 2.2"
+
+
+@pytest.mark.parametrize(
+    ("clause", "expected"),
+    [("1.1", "2.1 2.2 | 2.3"), ("1.1, 2.1", "2.1 2.2 | 2.3"), ("none", "2.1 2.2 2.3")],
+)
+def test_an_unmarked_task_among_marks_keeps_its_place_unless_it_speaks_of_its_neighbours(clause, expected):
+    text = f"## A\n- [ ] 1.1 a\n## B\n- [ ] 2.1 (P) b\n- [ ] 2.2 (P) c\n- [ ] 2.3 d\n  - _Depends: {clause}_\n"
+    assert waves(text) == f"1.1 | {expected}"
+
+
+def test_an_id_that_a_later_section_repeats_means_the_one_above():
+    text = "## Todos\n- [ ] F1. a\n- [ ] F2. b (depends: F1)\n## Review\n- [ ] F1. c\n"
+    assert waves(text) == "F1 | F2 | F1~2" and lint_plan(text) == []
+    for unclear in (f"<!-- deps: -->\n{text}", text.replace("## Review\n", ""), text + "- [ ] F3. d (depends: F1)\n"):
+        assert "E012" in [finding.code for finding in lint_plan(unclear)]
 
 
 @pytest.mark.parametrize(

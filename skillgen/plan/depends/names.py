@@ -25,7 +25,8 @@ class Section(NamedTuple):
 class Names:
     """Looks names up, and reports those that name nothing, or several things."""
 
-    def __init__(self, outline: Outline, nodes: list[Node]) -> None:
+    def __init__(self, outline: Outline, nodes: list[Node], *, is_ordered: bool = False) -> None:
+        self._is_ordered = is_ordered
         self._findings = outline.findings
         self._named = [node for node in nodes if node.fields.id]
         self._position = {node: index for index, node in enumerate(self._named)}
@@ -69,9 +70,9 @@ class Names:
         holders += [section.node for section in self._sections_over[owner.item.heading]]
         return {target: name for target, name in targets.items() if target not in holders}
 
-    def box(self, id: str, clause: Clause) -> Node | None:
+    def box(self, id: str, clause: Clause, owner: Node | None = None) -> Node | None:
         matches = self.boxes.get(id.casefold(), [])
-        if len(matches) == 1:
+        if len(matches) == 1 or (owner and self._means_the_first(matches, owner)):
             return matches[0]
         if matches:
             lines = " and ".join(str(node.line) for node in matches[:3])
@@ -81,13 +82,19 @@ class Names:
             self.report(clause, "E011", f"no task has the id {id}{hint}; correct or remove the dependency")
         return None
 
+    def _means_the_first(self, same: list[Node], owner: Node) -> bool:
+        """Where sections run in order, a repeat under a later heading cannot be what `owner` waits for."""
+        if not self._is_ordered or not same:
+            return False
+        return same[0].line < owner.line and same[1].item.heading > owner.item.heading
+
     def box_range(self, first: str, last: str, clause: Clause, owner: Node) -> Targets:
         """The boxes from `first` to `last` in document order, at the depth of either."""
         if last.isdigit() and not self.is_box(last) and first != last:  # T001-003, T010-11
             stem = first.rstrip("0123456789")
             last = stem + last.zfill(len(first) - len(stem))
-        start = self.box(first, clause)
-        end = start if first == last else self.box(last, clause)
+        start = self.box(first, clause, owner)
+        end = start if first == last else self.box(last, clause, owner)
         if not start or not end:
             return {}
         if start is end:

@@ -34,6 +34,7 @@ class Stager:
         self._outline = outline
         self._waves = parallel_headings(outline.headings)
         self._sections = self._number_sections(tasks)
+        self._uses_marks = any(task.fields.parallel for task in tasks)
         self._previous: list[str] = []
         self._sides: dict[Node, list[_Side]] = {}
         self._linked: dict[Node, Link] = {}
@@ -49,7 +50,7 @@ class Stager:
                 self._add_batches(lane, in_turn, has_rivals=len(lanes) > 1)
         self._previous = ends if len(ends) == 1 else [self._junction(ends)]
 
-    def _number_sections(self, tasks: list[Node]) -> dict[Node, int]:
+    def _number_sections(self, tasks: list[Node]) -> dict[str, int]:
         """A section is the tasks under one Wave heading, or else a run of siblings under one heading."""
         sections = {}
         number = 0
@@ -58,7 +59,7 @@ class Stager:
             key = self._waves[task.item.heading] or (task.item.heading, task.parent)
             if key != previous:
                 number += 1
-            sections[task] = number
+            sections[task.id] = number
             previous = key
         return sections
 
@@ -76,10 +77,10 @@ class Stager:
             shared = not in_turn and self._may_share(task)
             why = self._why_apart(task, shared, stages[-1]) if stages else ""
             if not stages:
-                stages.append(_Stage(self._sections[task], shared))
+                stages.append(_Stage(self._sections[task.id], shared))
             elif why:
                 # A task that waits for a later section runs as part of that section.
-                stages.append(_Stage(max(stages[-1].section, self._sections[task]), shared))
+                stages.append(_Stage(max(stages[-1].section, self._sections[task.id]), shared))
                 reason = reason if in_turn else why
             elif len(stages) > 1:
                 reason = f"it starts no sooner than {stages[-1].tasks[0].id}"
@@ -102,11 +103,17 @@ class Stager:
     def _may_share(self, task: Node) -> bool:
         if task.fields.alone or any(box.vague for box in task.lineage):
             return False
-        return bool(self._waves[task.item.heading]) or task.fields.parallel or task.states
+        if self._waves[task.item.heading] or task.fields.parallel:
+            return True
+        return task.states and not (self._uses_marks and self._names_no_neighbour(task))
+
+    def _names_no_neighbour(self, task: Node) -> bool:
+        """Planners that mark parallel tasks leave the rest to the list, and state only what lies further away."""
+        return bool(task.depends) and all(self._sections.get(id) != self._sections[task.id] for id in task.depends)
 
     def _why_apart(self, task: Node, shared: bool, stage: _Stage) -> str:
         """Why a task cannot join a stage, or nothing if it can."""
-        if self._sections[task] > stage.section:
+        if self._sections[task.id] > stage.section:
             return "sections and groups run in order"
         if not shared:
             return "nothing says that it can run beside the tasks above it"
