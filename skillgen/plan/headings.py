@@ -8,6 +8,7 @@ import re
 from skillgen.plan.outline import Heading
 
 _WAVE = r"(?i)[^a-z]*?wave\s*(\d{1,9})(?![\d.]\d)"
+_TASK = r"(?i)\W*+(?:(?:task|任务)\s*+)?(\d{1,9}(?:\.\d{1,9}){0,12})(?![a-z\d])"
 _IN_TURN = r"(?i)(?:sequential|serial)(?:ly)?\s*+(?:[),\]]|$)|串行"
 _CLOSING = (
     r"(?i)[\W\d]*+(?:(?:final|overall|concrete|key|global|feature|project) )?"
@@ -44,10 +45,21 @@ def wave_headings(headings: list[Heading]) -> list[Heading | None]:
     return _innermost(headings, {heading for heading in headings if wave_number(heading) is not None})
 
 
+def task_number(heading: Heading) -> str | None:
+    """The number of a heading such as "Task 2: Parser" or "2. Parser", whose boxes are its steps."""
+    match = re.match(_TASK, heading.text[:200])
+    return match[1] if match and wave_number(heading) is None else None
+
+
 def parallel_headings(headings: list[Heading]) -> list[Heading | None]:
-    """The Wave heading that lets a box run beside others: not the document's title, nor "Wave 1 (sequential)"."""
+    """The Wave heading that lets a box run beside others.
+
+    The document's title does not, nor does "Wave 1 (sequential)", nor one with a task's heading between it and the box.
+    """
     waves = {heading for heading in headings if wave_number(heading) is not None} - {title(headings)}
-    return _innermost(headings, {heading for heading in waves if not re.search(_IN_TURN, heading.text)})
+    parallel = {heading for heading in waves if not re.search(_IN_TURN, heading.text)}
+    tasks = {heading for heading in headings if task_number(heading)}
+    return [heading if heading in parallel else None for heading in _innermost(headings, parallel | tasks)]
 
 
 def closing_headings(headings: list[Heading]) -> list[Heading | None]:

@@ -224,6 +224,39 @@ def test_a_wave_that_is_not_parallel_runs_in_turn():
     assert waves(KIRO + fenced('{"waves": [{"tasks": ["1.2", "1.1"], "parallel": false}]}')).startswith("1.2 | 1.1 |")
 
 
+HEADED = (
+    "## Wave 1\n### Task 1: A\n- [ ] 1.1 a\n- [ ] 1.2 b\n### 2. B\n- [ ] 2.1 c\n## Wave 2\n### Task 3: C\n- [ ] d\n"
+)
+
+
+def test_the_boxes_under_a_tasks_heading_are_its_steps_even_in_a_wave():
+    assert jobs(HEADED) == [(1, "1.1", "1.2"), (2, "2.1"), (3, "d")]
+    assert waves("## 1. Store\n### Wave 1\n- [ ] 1.1 a\n- [ ] 1.2 b\n") == "1.1 1.2"
+
+
+def test_a_wave_graph_may_name_headings():
+    assert jobs(HEADED + wave_graph("1 3", "2")) == [(1, "1.1", "1.2"), (1, "d"), (2, "2.1")]
+    assert waves(HEADED + fenced('{"waves": [[1, 2, 3]], "dependencies": {"2": [1]}}')) == "1.1 d | 1.2 | 2.1"
+    [finding] = lint_plan(HEADED.replace("Task 3", "Task 2") + wave_graph("1 2"))
+    assert "names 2," in finding.message
+
+
+def test_a_wave_heading_does_not_free_the_steps_of_a_group_that_the_graph_lists():
+    assert waves(f"## Wave 1\n{KIRO}" + wave_graph("1 2")).startswith("1.1 2.1 | 1.2 2.10 | 1.3 |")
+
+
+@pytest.mark.parametrize("key", ["taskIds", "parallel"])
+def test_a_wave_may_call_its_list_something_else(key):
+    assert waves(KIRO + fenced(f'{{"waves": [{{"{key}": ["1.1", "1.3"]}}, {{"{key}": ["1.2"]}}]}}')).startswith(
+        "1.1 1.3 |"
+    )
+
+
+def test_tasks_that_name_one_source_file_stay_apart_whatever_they_depend_on():
+    text = "- [ ] T1 Write tests/a.py (depends: none)\n- [ ] T2 Extend tests/a.py (depends: none)\n"
+    assert waves(text) == "T1 | T2"
+
+
 def test_numbered_tasks_may_be_called_todos_or_have_a_t():
     plan = parse_plan("- [ ] 1. a\n- [ ] 2. b\n  Blocked by: Todo 1\n- [ ] 3. c\n  Blocked by: T1-T2 | Blocks: -\n")
     assert [task.depends for task in plan.boxes] == [(), ("1",), ("1", "2")]

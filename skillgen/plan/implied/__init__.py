@@ -14,7 +14,7 @@ from skillgen.plan.implied.links import Link, read_links
 from skillgen.plan.implied.mentions import Ids
 from skillgen.plan.implied.parents import promote_working_parents
 from skillgen.plan.implied.stages import Stager
-from skillgen.plan.implied.wavegraph import read_wave_graph
+from skillgen.plan.implied.wavegraph import Place, read_wave_graph
 from skillgen.plan.order import Graph, end_of, runnable_order, start_of
 from skillgen.plan.outline import Outline
 from skillgen.plan.tree import Node
@@ -35,23 +35,23 @@ class _Step(NamedTuple):
 
 
 class Evidence(NamedTuple):
-    waves: dict[Node, int]  # Each box that the wave graph lists, with the place of its wave.
+    places: dict[Node, Place]  # Each box that the wave graph lists.
     links: list[Link]
 
 
 def read_evidence(outline: Outline, nodes: list[Node]) -> Evidence:
     """This also settles which parents are tasks, so it comes before any graph is built."""
     ids = Ids(nodes)
-    wave_graph = read_wave_graph(outline, ids)
-    promote_working_parents(outline, nodes, wave_graph.waves)
-    return Evidence(wave_graph.waves, [*read_links(outline, nodes, ids), *wave_graph.links])
+    wave_graph = read_wave_graph(outline, nodes, ids)
+    promote_working_parents(outline, nodes, {node: place.wave for node, place in wave_graph.places.items()})
+    return Evidence(wave_graph.places, [*read_links(outline, nodes, ids), *wave_graph.links])
 
 
 def imply_order(stated: Graph, evidence: Evidence, nodes: list[Node], outline: Outline) -> Implied:
-    waves, links = evidence
+    listed, links = evidence
     tasks = [node for node in nodes if node.kind == "task"]
-    lanes = {task: _listed_box(task, waves) for task in tasks}
-    steps = _steps(lanes, waves)
+    places = {task: _place(task, listed) for task in tasks}
+    steps = _steps(places)
     rank = {task.id: number for number, task in enumerate(sorted(tasks, key=steps.__getitem__))}
 
     graph = _with_firm_links(stated, links)
@@ -64,34 +64,34 @@ def imply_order(stated: Graph, evidence: Evidence, nodes: list[Node], outline: O
 
     by_id = {task.id: task for task in tasks}
     sequence = [by_id[id] for id in order if id in by_id]
-    stager = Stager(graph, tasks, outline, links)
+    stager = Stager(graph, tasks, outline, links, has_wave_graph=bool(listed))
     for step, members in groupby(sequence, steps.__getitem__):
-        in_lanes: dict[Node | None, list[Node]] = {}
+        in_lanes: dict[Place | None, list[Node]] = {}
         for task in members:
-            in_lanes.setdefault(lanes[task], []).append(task)
+            in_lanes.setdefault(places[task], []).append(task)
         is_wave = step.wave is not None
-        omitted = bool(waves) and not is_wave
+        omitted = bool(listed) and not is_wave
         stager.add_step(list(in_lanes.values()), _reason(step, omitted), is_wave=is_wave, in_turn=omitted)
     return Implied(graph, stager.batches, stager.reasons)
 
 
-def _listed_box(task: Node, waves: dict[Node, int]) -> Node | None:
-    """The task itself if the wave graph lists it, or else the nearest group above it that the graph lists."""
-    return next((box for box in task.lineage if box in waves), None)
+def _place(task: Node, listed: dict[Node, Place]) -> Place | None:
+    """Where the wave graph lists the task, or else the nearest group above it."""
+    return next((listed[box] for box in task.lineage if box in listed), None)
 
 
-def _steps(lanes: dict[Node, Node | None], waves: dict[Node, int]) -> dict[Node, _Step]:
+def _steps(places: dict[Node, Place | None]) -> dict[Node, _Step]:
     steps = {}
     part = 0
     was_listed = False
-    for task, listed in lanes.items():
+    for task, listed in places.items():
         if task.lineage[-1].closing and not listed:
             steps[task] = _Step(True, 0, None)
             continue
         if bool(listed) != was_listed:
             part += 1
         was_listed = bool(listed)
-        steps[task] = _Step(False, part, waves[listed] if listed else None)
+        steps[task] = _Step(False, part, listed.wave if listed else None)
     return steps
 
 

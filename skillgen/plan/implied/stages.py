@@ -27,12 +27,16 @@ class _Stage:
 class Stager:
     """Adds the stages to a graph, and notes each task's batch and why it waits."""
 
-    def __init__(self, graph: Graph, tasks: list[Node], outline: Outline, links: list[Link]) -> None:
+    def __init__(
+        self, graph: Graph, tasks: list[Node], outline: Outline, links: list[Link], *, has_wave_graph: bool
+    ) -> None:
         self.batches: dict[str, int] = {}
         self.reasons: dict[str, str] = {}
         self._graph = graph
         self._outline = outline
         self._waves = parallel_headings(outline.headings)
+        if has_wave_graph:  # It says what a wave holds, which may be groups of steps.
+            self._waves = [None] * len(self._waves)
         self._sections = self._number_sections(tasks)
         self._uses_marks = any(task.fields.parallel for task in tasks)
         self._previous: list[str] = []
@@ -136,7 +140,7 @@ class Stager:
                     return f"line {link.line} links it to {other.id}"
         for path in _code_in_title(task):
             other = stage.by_path.get(path)
-            if other and not task.states:
+            if other and other.id not in settled:
                 return f"it names {path}, as {other.id} does"
         return ""
 

@@ -2,21 +2,31 @@
 
 import json
 import re
+from collections import Counter
 from graphlib import CycleError
+from itertools import chain
 from typing import NamedTuple
 
+from skillgen.plan.headings import enclosing, task_number
 from skillgen.plan.implied.links import Link
 from skillgen.plan.implied.mentions import Ids
 from skillgen.plan.model import Finding
 from skillgen.plan.order import runnable_order
 from skillgen.plan.outline import Outline
 from skillgen.plan.tree import Node
+from skillgen.rules import MAX_EDGES
 
+_TASK_KEYS = ("tasks", "taskids", "task_ids", "parallel")
 _DEPENDENCY_KEYS = ("dependencies", "depends_on", "dependson", "depends", "deps")
 
 
+class Place(NamedTuple):
+    wave: int
+    lane: Node  # The box itself, or the first under the heading that the graph lists.
+
+
 class WaveGraph(NamedTuple):
-    waves: dict[Node, int]  # Each box that it lists, with the place of its wave.
+    places: dict[Node, Place]  # Each box that it lists.
     links: list[Link]  # Dependencies between tasks, which some graphs add.
 
 
@@ -39,7 +49,35 @@ class _FaultError(Exception):
         self.offset = offset  # Otherwise, how many lines into the block the fault is.
 
 
-def read_wave_graph(outline: Outline, ids: Ids) -> WaveGraph:
+class _Entries:
+    """What the graph's entries name: a box, or else the boxes under the heading with that number."""
+
+    def __init__(self, outline: Outline, nodes: list[Node], ids: Ids) -> None:
+        self._ids = ids
+        self._sections: dict[str | None, list[Node]] = {}
+        self._named = 0
+        numbers = {heading: task_number(heading) for heading in outline.headings}
+        uses = Counter(numbers.values())
+        over = enclosing(outline.headings)
+        for node in nodes:
+            for heading in over[node.item.heading]:
+                if not node.parent and uses[numbers[heading]] == 1:
+                    self._sections.setdefault(numbers[heading], []).append(node)
+
+    def boxes(self, entry: object) -> list[Node]:
+        written = str(_lowered(entry).get("id", entry))[:60]
+        id = re.sub(r"(?i)^\s*(?:task\s+)?", "", written).partition(" ")[0].rstrip(".:*")
+        node = self._ids.get(id)
+        boxes = [node] if node else self._sections.get(id)
+        if not boxes:
+            raise _FaultError(f"names {written}, which is not the id of one task; correct or remove it", word=written)
+        self._named += len(boxes)
+        if self._named > 2 * MAX_EDGES:
+            raise _FaultError("names too many tasks; list each once")
+        return boxes
+
+
+def read_wave_graph(outline: Outline, nodes: list[Node], ids: Ids) -> WaveGraph:
     """A graph with any fault is reported and ignored whole, as it may be from before the tasks were renumbered."""
     blocks = _blocks(outline)
     if not blocks:
@@ -48,7 +86,7 @@ def read_wave_graph(outline: Outline, ids: Ids) -> WaveGraph:
     try:
         if len(blocks) > 1:
             raise _FaultError("is the second in this plan; keep one")
-        return _read(block, ids)
+        return _read(block, _Entries(outline, nodes, ids))
     except _FaultError as fault:
         line = block.row + _offset(fault, block.text) + 1
         message = f"the wave graph {fault.problem}. Until then it is ignored, and the tasks run as they are listed"
@@ -79,7 +117,7 @@ def _blocks(outline: Outline) -> list[_Block]:
     return blocks
 
 
-def _read(block: _Block, ids: Ids) -> WaveGraph:
+def _read(block: _Block, names: _Entries) -> WaveGraph:
     try:
         # Numbers stay as they were written, since task 1.10 is not task 1.1.
         data = _lowered(json.loads(block.text, parse_int=str, parse_float=str))
@@ -93,19 +131,21 @@ def _read(block: _Block, ids: Ids) -> WaveGraph:
     waves = _in_order([_wave(entry, number) for number, entry in enumerate(listed)])
 
     entries = _items(data.get("tasks")) + [entry for wave in waves for entry in wave.tasks]
-    return WaveGraph(_places(waves, ids), _links(block, data, entries, ids))
+    return WaveGraph(_places(waves, names), _links(block, data, entries, names))
 
 
-def _places(waves: list[_Wave], ids: Ids) -> dict[Node, int]:
+def _places(waves: list[_Wave], names: _Entries) -> dict[Node, Place]:
     together: list[list[object]] = []
     for wave in waves:
         together += [[entry] for entry in wave.tasks] if wave.in_turn else [wave.tasks]
-    places: dict[Node, int] = {}
-    for place, entries in enumerate(together):
+    places: dict[Node, Place] = {}
+    for wave_number, entries in enumerate(together):
         for entry in entries:
-            node = _box(entry, ids)
-            if places.setdefault(node, place) != place:
-                raise _FaultError(f"has {node.id} in two waves; keep one", word=node.id)
+            boxes = names.boxes(entry)
+            place = Place(wave_number, boxes[0])
+            for node in boxes:
+                if places.setdefault(node, place).wave != wave_number:
+                    raise _FaultError(f"has {node.id} in two waves; keep one", word=node.id)
     return places
 
 
@@ -125,11 +165,11 @@ def _dependencies(entry: dict[str, object]) -> list[object]:
 
 def _wave(entry: object, number: int) -> _Wave:
     fields = _lowered(entry)
-    tasks = entry if isinstance(entry, list) else fields.get("tasks")
+    lists = [value for value in (entry, *map(fields.get, _TASK_KEYS)) if isinstance(value, list)]
     name = str(fields.get("id", fields.get("wave", fields.get("name", number))))[:60]
-    if not isinstance(tasks, list):
+    if not lists:
         raise _FaultError(f'has no list of "tasks" in wave {name}; add one', word=name)
-    return _Wave(name, tasks, [str(each) for each in _dependencies(fields)], fields.get("parallel") is False)
+    return _Wave(name, lists[0], [str(each) for each in _dependencies(fields)], fields.get("parallel") is False)
 
 
 def _in_order(waves: list[_Wave]) -> list[_Wave]:
@@ -154,16 +194,7 @@ def _sorted(graph: dict[str, list[str]], what: str) -> list[str]:
         raise _FaultError(problem, word=cycle[0]) from None
 
 
-def _box(entry: object, ids: Ids) -> Node:
-    written = str(_lowered(entry).get("id", entry))[:60]
-    first_word = re.sub(r"(?i)^\s*(?:task\s+)?", "", written).partition(" ")[0]
-    node = ids.get(first_word.rstrip(".:*"))
-    if node is None:
-        raise _FaultError(f"names {written}, which is not the id of one task; correct or remove it", word=written)
-    return node
-
-
-def _links(block: _Block, data: dict[str, object], entries: list[object], ids: Ids) -> list[Link]:
+def _links(block: _Block, data: dict[str, object], entries: list[object], names: _Entries) -> list[Link]:
     stated = [(entry, _dependencies(_lowered(entry))) for entry in entries]
     for key in _DEPENDENCY_KEYS:
         stated += [(id, _items(needs)) for id, needs in _lowered(data.get(key)).items()]
@@ -171,9 +202,9 @@ def _links(block: _Block, data: dict[str, object], entries: list[object], ids: I
     graph: dict[str, list[str]] = {}
     for entry, needs in stated:
         if needs:
-            node = _box(entry, ids)
-            earlier = [_box(each, ids) for each in needs]
-            links.append(Link(block.row + 1, earlier, [node], firm=True))
-            graph.setdefault(node.id, []).extend(each.id for each in earlier)
+            later = names.boxes(entry)
+            earlier = [names.boxes(each) for each in needs]
+            links.append(Link(block.row + 1, list(chain.from_iterable(earlier)), later, firm=True))
+            graph.setdefault(later[0].id, []).extend(boxes[0].id for boxes in earlier)
     _sorted(graph, "tasks")
     return links
