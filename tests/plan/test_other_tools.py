@@ -220,8 +220,10 @@ def test_a_parent_that_holds_the_work_over_its_tests_is_a_task():
     assert waves(text.replace("]*", "]") + wave_graph("1 2", "1.1 2.1")) == "1 | 1.1 2.1"
 
 
-def test_a_wave_that_is_not_parallel_runs_in_turn():
-    assert waves(KIRO + fenced('{"waves": [{"tasks": ["1.2", "1.1"], "parallel": false}]}')).startswith("1.2 | 1.1 |")
+@pytest.mark.parametrize("limit", [{"parallel": False}, {"maxParallel": 1}])
+def test_a_wave_that_is_not_parallel_runs_in_turn(limit):
+    graph = json.dumps({"waves": [{"tasks": ["1.2", "1.1"], **limit}]})
+    assert waves(KIRO + fenced(graph)).startswith("1.2 | 1.1 |")
 
 
 HEADED = (
@@ -245,7 +247,7 @@ def test_a_wave_heading_does_not_free_the_steps_of_a_group_that_the_graph_lists(
     assert waves(f"## Wave 1\n{KIRO}" + wave_graph("1 2")).startswith("1.1 2.1 | 1.2 2.10 | 1.3 |")
 
 
-@pytest.mark.parametrize("key", ["taskIds", "parallel"])
+@pytest.mark.parametrize("key", ["taskIds", "items", "parallel"])
 def test_a_wave_may_call_its_list_something_else(key):
     assert waves(KIRO + fenced(f'{{"waves": [{{"{key}": ["1.1", "1.3"]}}, {{"{key}": ["1.2"]}}]}}')).startswith(
         "1.1 1.3 |"

@@ -16,7 +16,7 @@ from skillgen.plan.outline import Outline
 from skillgen.plan.tree import Node
 from skillgen.rules import MAX_EDGES
 
-_TASK_KEYS = ("tasks", "taskids", "task_ids", "parallel")
+_TASK_KEYS = ("tasks", "taskids", "task_ids", "items", "parallel")
 _DEPENDENCY_KEYS = ("dependencies", "depends_on", "dependson", "depends", "deps")
 
 
@@ -39,7 +39,7 @@ class _Wave(NamedTuple):
     name: str
     tasks: list[object]
     after: list[str]
-    in_turn: bool  # It says "parallel": false.
+    in_turn: bool  # It says "parallel": false, or "maxParallel": 1.
 
 
 class _FaultError(Exception):
@@ -169,7 +169,8 @@ def _wave(entry: object, number: int) -> _Wave:
     name = str(fields.get("id", fields.get("wave", fields.get("name", number))))[:60]
     if not lists:
         raise _FaultError(f'has no list of "tasks" in wave {name}; add one', word=name)
-    return _Wave(name, lists[0], [str(each) for each in _dependencies(fields)], fields.get("parallel") is False)
+    in_turn = fields.get("parallel") is False or fields.get("maxparallel") == "1"
+    return _Wave(name, lists[0], [str(each) for each in _dependencies(fields)], in_turn)
 
 
 def _in_order(waves: list[_Wave]) -> list[_Wave]:
