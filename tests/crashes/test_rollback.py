@@ -110,7 +110,7 @@ def test_a_file_of_the_users_where_a_folder_comes_back_is_not_deleted(repo):
     crew.workers["T1"] = lambda job: (repo.sh("rm -r config"), crew.report(job))
     crew.finish()
     repo.write({"config": "mine"})
-    assert "'config' would be overwritten" in repo.refused("rollback", "demo")
+    assert "config is in the way" in repo.refused("rollback", "demo")
     assert repo.read("config") == "mine" and crew.ticked() == ["T1"] and len(repo.subjects()) == 1
 
 
