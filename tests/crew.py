@@ -4,7 +4,7 @@ import json
 import shlex
 from pathlib import Path
 
-from scratch import PLAN, RECORD
+from scratch import PLAN, RECORD, validator
 
 DIAMOND = {"T1": [], "T2": [], "T3": ["T1"], "T4": ["T1", "T2"], "T5": ["T3", "T4"]}
 LIST = "## 1. Core\n- [ ] 1.1 One\n  - [ ] looks right\n- [ ] 1.2 Two\n\n## 2. More\n- [ ] 2.1 Three\n- [ ] 2.2 Four\n"
@@ -120,6 +120,9 @@ class Crew:
     def finish(self, *arguments, ending="done"):
         action = self.go(*arguments)
         assert action.get("action") == ending, action
+        if ending == "done" and self.repo.has(RECORD):
+            for line in self.repo.read(RECORD).splitlines():
+                validator("record").validate(json.loads(line))
         return action
 
     def answer(self, action, choice, kind=""):

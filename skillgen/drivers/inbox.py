@@ -18,6 +18,7 @@ from skillgen.plan.paths import fixed_part, is_forbidden, normalise, owns
 from skillgen.repo import disk
 from skillgen.repo.change import Change
 from skillgen.rules import JUDGE_OUTCOMES, LOST, ROLES, WORKER_OUTCOMES
+lazy from skillgen.engine.steps import some
 
 _FINDING = re.compile(r"\W*(P[123])\b[\s:：\])-]*(.+)", re.I | re.S)
 _LONGEST_TEXT = 20_000
@@ -156,11 +157,23 @@ def claim(change: Change, id: str, typed: Sequence[str]) -> tuple[str, bool]:
         unit = state.unit_of(job.id)
         if job.role != "worker" or not unit:
             raise SkillgenError(f"{job.id} is a review; change no file, and report what you find")
-        refused = _obstacle(change, unit, [path for path in paths if not owns(unit.files, path)])
+        wanted = [path for path in paths if not owns(unit.files, path)]
+        refused = _obstacle(change, unit, wanted)
         change.append(Claimed(job.id, paths, refused))
     if refused:
         return f"Not now: {refused}. Your task will get it in a later wave. Stop here; no report is needed.", False
-    return f"You may change {', '.join(paths)}.", True
+    return f"You may change {', '.join(paths)}.{_caution(change, wanted)}", True
+
+
+def _caution(change: Change, paths: Sequence[str]) -> str:
+    """Only the worker knows whether it made an edit that is there before its claim."""
+    changed = change.layout.named(paths, disk.dirty_paths(change.git, paths))
+    if not changed:
+        return ""
+    return (
+        f"\nChanged already: {some(changed)}. An edit that you did not make is the user's: "
+        "leave that file as it is, and add `--not-mine PATH` to your report."
+    )
 
 
 def _require_claimable(change: Change, path: str) -> None:
@@ -177,6 +190,8 @@ def _require_claimable(change: Change, path: str) -> None:
         raise SkillgenError(
             f"{path} is in a submodule or a nested repository, which cannot be committed here; report blocked"
         )
+    if any((change.root / folder).is_symlink() for folder in Path(path).parents if folder.name):
+        raise SkillgenError(f"{path} is reached through a link, which git does not follow; claim its real path")
     if path == fixed_part(path) and git("check-ignore", "--", f"./{git.in_repository(path)}", check=False):
         raise SkillgenError(
             f"git ignores {path}, so it cannot be part of the work, and checks will not see it. "

@@ -1,4 +1,4 @@
-"""What the record and the journal add up to. `fold.py` does the adding."""
+"""What the record and the journal add up to. `fold/` does the adding."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field

@@ -15,7 +15,7 @@ from skillgen.plan.reader import parse_plan
 from skillgen.repo import disk, drafts
 from skillgen.repo.change import Change
 from skillgen.repo.shell import tail
-from skillgen.repo.store import Store
+from skillgen.repo.store import Store, is_file
 from skillgen.repo.writing import export
 from skillgen.rooms.pool import Rooms
 lazy from skillgen.openspec.deltas import stacked_on
@@ -148,9 +148,10 @@ class GitRepository:
         return {path: entry for path in paths if (entry := self._uncommitted.get(path)) is not None}
 
     def _look_at(self, paths: Collection[str]) -> dict[str, Entry]:
-        dirty = disk.dirty_paths(self.change.git, paths)
+        git = self.change.git
+        dirty = disk.dirty_paths(git, paths)
         known = self.at_tip(paths)
-        ignored = [path for path in paths if not known[path] and os.path.lexists(self.change.root / path)]
+        ignored = [path for path in paths if not known[path] and is_file(git.top, git.in_repository(path))]
         return self.from_disk([path for path in paths if path in dirty or path in ignored], dirty, keep=False)
 
     def from_disk(self, paths: Collection[str], dirty: Mapping[str, str], *, keep: bool) -> dict[str, Entry]:

@@ -84,6 +84,7 @@ def test_a_file_that_the_first_worker_disowned_is_the_users_when_the_retry_claim
         (["claim", "demo", "j1", "**/*"], "whole project"),
         (["claim", "demo", "j1", "out/new.txt"], "git ignores"),
         (["claim", "demo", "j1", "out"], "git ignores"),
+        (["claim", "demo", "j1", "link/a.py"], "through a link"),
         (["report", "demo", "j9", "--outcome", "done", "--summary", "s"], "use one of j1"),
         (["report", "demo", "j1", "--outcome", "pass", "--summary", "s"], "cannot report pass"),
         ([*DONE, "--undone", "docs"], "left undone"),
@@ -94,6 +95,7 @@ def test_a_file_that_the_first_worker_disowned_is_the_users_when_the_retry_claim
     ],
 )
 def test_a_wrong_call_says_what_to_do_and_changes_nothing(repo, arguments, cause):
+    (repo.path / "link").symlink_to("openspec")
     crew = Crew(repo, independent(1), files={".gitignore": "out/\n", "out/old.txt": ""})
     before = crew.next()
     assert cause in repo.json(*arguments)["error"]
@@ -149,6 +151,16 @@ def test_done_waits_until_each_changed_path_is_claimed_or_disowned(repo):
     crew.finish()
     assert repo.dirt() == ["?? before.txt", "?? idea.txt"] and not repo.stores("mine")
     assert "no job owns it: idea.txt" in repo.ok("status", "demo")
+
+
+def test_a_worker_that_claims_what_the_user_has_just_edited_is_told_and_can_give_it_back(repo):
+    crew = Crew(repo, independent(1))
+    crew.next()
+    repo.write({"t1.txt": "ok", "README.md": "private"})
+    assert "Changed already: README.md." in repo.ok("claim", "demo", "j1", "README.md", "t1.txt", "new.txt")
+    repo.ok(*DONE, "--not-mine", "README.md")
+    crew.finish()
+    assert repo.dirt() == [" M README.md"] and not repo.stores("private")
 
 
 def test_a_file_that_a_lost_worker_left_is_put_to_the_retry(repo):

@@ -106,6 +106,9 @@ def test_files_folders_links_and_modes_may_change_places(repo, outcome):
     if outcome == "blocked":
         repo.git("stash", "pop")
     repo.sh("cd src && test -f file/a -a -f folder -a -x run -a -L link -a -L real -a -f moved/a")
+    if outcome == "done":
+        repo.ok("rollback", "demo")
+        repo.sh("cd src && test -f file -a -f folder/a -a ! -x run -a ! -L real -a ! -e moved")
 
 
 def test_a_mode_that_git_is_told_not_to_trust_is_kept(repo):
@@ -185,3 +188,31 @@ def test_a_file_that_a_task_stops_tracking_survives_the_search_for_a_culprit(rep
     crew.workers["T2"] = crew.runs("echo .env > .gitignore; git rm -q --cached .env")
     crew.finish()
     assert repo.read(".env") == "key" and not repo.git("ls-files", ".env") and not repo.dirt()
+
+
+def test_a_file_that_is_too_large_to_push_goes_back_to_its_worker(repo):
+    crew = Crew(repo, graph_plan(independent(1), T1=["files: data/"]))
+    first = crew.runs("mkdir data && touch data/small && truncate -s 101M data/big")
+    crew.workers["T1"] = crew.in_turn(first, crew.runs("rm data/big"))
+    crew.finish()
+    assert "data/big is larger than 100 MB" in crew.briefs()[1] and "data/small" in repo.committed()
+
+
+def test_the_users_git_settings_change_nothing(repo):
+    crew = Crew(repo, independent(2), "caps: {attempts: 1}")
+    for setting in ("color.ui always", "status.showUntrackedFiles no", "core.splitIndex true", "diff.external false"):
+        repo.git("config", *setting.split())
+    repo.hook("pre-commit", "echo ok, neat > t1.txt")
+    crew.workers["T2"] = crew.writes({"t2.txt": "bad"})
+    crew.finish(ending="halted")
+    assert repo.read("t1.txt") == "ok, neat\n" and not repo.dirt() and "T2" in repo.git("stash", "list")
+
+
+def test_an_ignored_file_is_not_deleted_to_make_way_for_a_landing(repo):
+    crew = Crew(repo, ANYTHING, files={"tool": "1", ".gitignore": "*.log"})
+    crew.workers["1.1"] = crew.runs("rm tool && mkdir tool && touch tool/a tool/mine.log", "tool")
+    crew.finish()
+    assert "tool/mine.log is in the way" in repo.refused("rollback", "demo") and repo.has("tool/mine.log")
+    repo.write({"tool/mine.log": None})
+    repo.ok("rollback", "demo")
+    assert repo.read("tool") == "1" and not repo.dirt()
