@@ -72,13 +72,18 @@ class Project(NamedTuple):
 def find_project(start: Path | None = None) -> Project:
     here = (start or Path()).resolve()
     folders = [here, *here.parents]
-    top = next((folder for folder in folders if (folder / ".git").exists()), None)
+    top = next(filter(_has_git, folders), None)
     if top:
         folders = folders[: folders.index(top) + 1]
     root = next(filter(_has_openspec, folders), None)
     home = next(filter(_has_skillgen, folders), None)
     default = root or home or top or here
     return Project(default, home or default, top)
+
+
+def _has_git(folder: Path) -> bool:
+    """An empty .git is no repository. A sandbox that is killed can leave one."""
+    return (folder / ".git").is_file() or (folder / ".git/HEAD").exists()
 
 
 def _has_openspec(folder: Path) -> bool:

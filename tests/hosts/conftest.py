@@ -1,6 +1,7 @@
 """A test that takes `stage` is run again, alone, with only loopback for a network and a process table of its own.
 
-The hosts fetch updates and send telemetry, and OMO ends processes that it takes for stale.
+The hosts fetch updates and send telemetry, and OMO ends processes that it takes for stale. /tmp is private too, since
+Codex's sandbox leaves its mount points there when it is killed.
 """
 
 import os
@@ -8,16 +9,26 @@ import shutil
 import subprocess
 import sys
 from functools import cache
+from pathlib import Path
 
 import pytest
 from hosts.stage import STAGES
 
 INSIDE = "SKILLGEN_TEST_ISOLATED" in os.environ
 UNSHARE = ["unshare", "--net", "--pid", "--mount", "--fork", "--kill-child", "--mount-proc"]
+# The shell stays in the real /tmp while it is covered, and brings along the folders that come before `--`.
+SETUP = """set -e
+ip link set lo up
+here=$PWD; cd /tmp; mount -t tmpfs tmpfs /tmp
+while [ "$1" != -- ]; do mkdir -p "/tmp/$1"; mount --no-canonicalize --rbind "./$1" "/tmp/$1"; shift; done
+shift; cd "$here"; "$@"
+"""
 
 
-def isolate(*command):
-    return [*UNSHARE, "sh", "-c", 'ip link set lo up && "$@"', "-", *command]
+def isolate(*command, needed=()):
+    folders = {Path(folder).resolve() for folder in (*needed, Path.cwd(), sys.prefix, os.environ["HOST_TOOLS"])}
+    kept = sorted(folder.relative_to("/tmp") for folder in folders if Path("/tmp") in folder.parents)
+    return [*UNSHARE, "sh", "-c", SETUP, "-", *kept, "--", *command]
 
 
 @cache
@@ -53,7 +64,7 @@ def pytest_pyfunc_call(pyfuncitem):
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", f"--basetemp={scratch}"]
     environment = {name: os.environ[name] for name in ("PATH", "HOST_TOOLS")} | {"SKILLGEN_TEST_ISOLATED": "1"}
     done = subprocess.run(
-        isolate(*command, pyfuncitem.nodeid),
+        isolate(*command, pyfuncitem.nodeid, needed=[pyfuncitem.config.rootpath, scratch.parent]),
         cwd=pyfuncitem.config.rootpath,
         env=environment | {"HOME": str(scratch), "SKILLGEN_NO_SKIP": "1"},
         capture_output=True,

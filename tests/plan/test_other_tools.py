@@ -382,3 +382,8 @@ def test_waves_shows_jobs_their_reasons_and_what_is_left_out(repo):
     assert "  2.1  Parse a code\n      held back: sections and groups run in order\n" in text
     assert all(words in text for words in ("start\n  2.10  Apply it", "archives\n  5  Commit", "line 15  6. Lost"))
     assert text.endswith("9 of 9 tasks open in 4 jobs and 4 waves (ordered, full)\n")
+
+
+def test_an_empty_git_folder_is_no_repository(repo):
+    (repo.path / "src/.git").mkdir(parents=True)
+    assert find_project(repo.path / "src").top == repo.path
