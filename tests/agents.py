@@ -5,7 +5,9 @@ import subprocess
 import time
 
 from crew import Crew
-from scratch import validator
+from scratch import PLAN, validator
+
+import skillgen
 
 WRITE = "echo ok > $FILE"
 
@@ -55,6 +57,16 @@ class Agents:
         assert result.code == {"done": 0, "ask": 3}.get(ending, 1)
         assert not (self.log / "waited-in-vain").exists()
         return action
+
+    def watch(self, reactions):
+        """Run to the end from Python. The user runs a shell command when a message first holds its words."""
+
+        def react(progress):
+            for words in [words for words in reactions if words in progress.message]:
+                self.repo.sh(reactions.pop(words))
+
+        action = skillgen.run_change(self.repo.path / PLAN, command=self.command, yes=True, on_progress=react)
+        assert action["action"] == "done" and not reactions, action
 
     def start(self, *flags):
         """As a process of its own."""

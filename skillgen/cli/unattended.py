@@ -43,7 +43,7 @@ def watched_run(name: str, *, as_json: bool, **options: Any) -> dict[str, Any]:
     has_table = is_terminal and not vendored.pack_folder() and find_spec("rich")
     with closing(LiveTable(name) if has_table else _PlainLines(as_json)) as display:
 
-        def ask(question: Mapping[str, Any]) -> str:
+        def ask(question: Mapping[str, Any]) -> str | None:
             display.close()
             return _prompt(question)
 
@@ -63,11 +63,15 @@ class _PlainLines:
         self._stream.flush()
 
 
-def _prompt(question: Mapping[str, Any]) -> str:
+def _prompt(question: Mapping[str, Any]) -> str | None:
+    """Ctrl-C and Ctrl-D leave the question open."""
     options = {option["command"].rpartition(" ")[2]: option["label"] for option in question["options"]}
     print(printable(question["text"]))
     width = max(map(len, options))
     for choice, label in options.items():
         print(printable(f"  {choice:{width}}  {label}"))
-    answer: str = click.prompt("Your choice", type=click.Choice(list(options), case_sensitive=False))
-    return answer
+    try:
+        return str(click.prompt("Your choice", type=click.Choice(list(options), case_sensitive=False)))
+    except click.Abort:
+        print()
+        return None

@@ -55,7 +55,7 @@ def _captured(
 def work_of(session: Session, now: Situation, unit: Unit, edits: dict[str, Edit]) -> Work:
     committed, commits = _committed(session, now, unit) if unit.on_disk else ({}, [])
     work = Work("", edits, committed, commits, [])
-    return work._replace(patch=fingerprint(work.written), weakened=_weakened(session, work))
+    return work._replace(patch=fingerprint(work.written), weakened=_weakened(session, now, work))
 
 
 def _committed(session: Session, now: Situation, unit: Unit) -> tuple[dict[str, Edit], list[str]]:
@@ -73,10 +73,10 @@ def _committed(session: Session, now: Situation, unit: Unit) -> tuple[dict[str, 
     return edits, git(*command, input=f"{unit.base}..{tip}\n--\n{names}".encode(errors="surrogateescape")).split()
 
 
-def _weakened(session: Session, work: Work) -> list[str]:
+def _weakened(session: Session, now: Situation, work: Work) -> list[str]:
     """Test files that the work deletes or, if it takes more out of existing tests than it adds to them, shrinks."""
     store = session.store
-    after = {path: entry for path, entry in work.written.items() if owns(session.change.config.test_files, path)}
+    after = {path: entry for path, entry in work.written.items() if owns(now.config.test_files, path)}
     before = {path: (work.committed.get(path) or work.edits[path]).old for path in after}
     if not any(before.values()):
         return []

@@ -39,6 +39,8 @@ class Git:
     def __init__(self, root: Path) -> None:
         self.root = self.top = root
         self.lock: int | None = None  # A descriptor that a detached call keeps locked until it ends.
+        # Set by a driver that outlives Ctrl-C, and would take a git that died of it for an answer.
+        self.is_shielded = False
         wanted = ("--show-toplevel", "--git-dir", "--git-common-dir", "--show-prefix")
         try:
             found = self("rev-parse", "--path-format=absolute", *wanted).split("\n")
@@ -82,7 +84,7 @@ class Git:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
-                start_new_session=detach,
+                start_new_session=detach or (self.is_shielded and "-S" not in arguments),  # Signing needs the terminal.
                 pass_fds=held,
             )
         except FileNotFoundError as error:

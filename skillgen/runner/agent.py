@@ -17,16 +17,18 @@ from skillgen.errors import SkillgenError
 from skillgen.hosts import events
 from skillgen.hosts.host import Agent, Assignment, Launch
 from skillgen.repo.change import Change
-from skillgen.repo.processes import ProcessTree
+from skillgen.repo.processes import ProcessTree, end_trees_of
 from skillgen.repo.store import Store
 from skillgen.rooms.pool import Rooms
 from skillgen.rooms.room import SetupFailed
 from skillgen.runner.collecting import Collected, collector
+from skillgen.runner.keys import Scrubber, keys_in
 from skillgen.runner.mailbox import Mailbox
-from skillgen.runner.transcript import Scrubber, Transcript, transcript
+from skillgen.runner.transcript import Transcript, transcript
 
 _POLL_SECONDS = 0.2
 _GRACE_SECONDS = 1
+_FAREWELL_SECONDS = 120  # How long an agent may go on after its report.
 _REMINDER = (
     "You ended without a report, so nothing that you did counts yet. What you changed is still in place. "
     "Finish if you have not, then run the `skillgen report` command of your brief, with the true outcome."
@@ -59,31 +61,41 @@ class Ending(NamedTuple):
 
 
 class RunningAgent:
-    def __init__(self, setting: Setting, rooms: Rooms, order: Order) -> None:
+    """It starts at once. `brief` is given the project's folder in the room."""
+
+    def __init__(
+        self, setting: Setting, rooms: Rooms, order: Order, brief: Callable[[Path], str], on_end: Callable[[], None]
+    ) -> None:
         self.order = order
         self.reader = setting.agent.reader()
         self.action = "preparing its room"
-        self.is_preparing = True
+        self._is_preparing = True
         self.started = time.monotonic()
         self.ended: float | None = None
         self.ending = Ending()
         self._setting, self._config = setting, setting.change.config
         self._log = setting.change.desk_file(f"{order.job.id}.log")
         self._stop = threading.Event()
-        self._held = ExitStack()
-        self.room = self._held.enter_context(rooms.take("agent"))
-        self.thread: threading.Thread | None = None
+        with ExitStack() as held:
+            self.room = held.enter_context(rooms.take("agent"))
+            text = brief(self.room.root)
+            self._held = held.pop_all()
+        self._thread = threading.Thread(target=self._live, args=(text, on_end), daemon=True)
+        self._thread.start()
 
     @property
     def seconds(self) -> float:
         return (self.ended or time.monotonic()) - self.started
 
-    def start(self, brief: str, on_end: Callable[[], None]) -> None:
-        self.thread = threading.Thread(target=self._live, args=(brief, on_end), daemon=True)
-        self.thread.start()
-
     def stop(self) -> None:
         self._stop.set()
+
+    def join(self) -> None:
+        """After `stop`."""
+        while self._thread.is_alive():
+            self._thread.join(_POLL_SECONDS)
+            if self._is_preparing:
+                end_trees_of(self._thread)
 
     def _live(self, brief: str, on_end: Callable[[], None]) -> None:
         try:
@@ -99,18 +111,20 @@ class RunningAgent:
         self._log.unlink(missing_ok=True)
         with suppress(SetupFailed):  # The agent may be there to mend just that.
             room.enter(order.start, order.branch, self._log, head=order.head)
-        self.is_preparing = False
+        self._is_preparing = False
         mailbox = Mailbox(room.top / ".skillgen" / "mailbox", self._setting.change.name, order.job)
         mailbox.open()
         variables = room.environment() | mailbox.variables
         variables["PATH"] = os.pathsep.join([str(self._setting.tools), variables.get("PATH", os.defpath)])
         scrub = Scrubber(variables)
         with collector(store, room) as watching, store.scratch_file() as raw, transcript(raw, self._log, scrub) as said:
+            if self._config.setup:
+                watching.note_furnishings()
             ending = self._converse(self._assignment(mailbox, variables), brief, mailbox, said, scrub)
             if not order.is_taken:
                 return ending
             try:
-                collected = watching.collect(order.head, order.start, order.is_taken)
+                collected = watching.collect(order.head, order.start, order.is_taken, keys_in(variables))
             except (SkillgenError, OSError) as error:
                 return Ending(lost=f"what it left in its room cannot be read: {str(error).splitlines()[0]}")
         return ending._replace(collected=collected) if collected else Ending(lost="its room was deleted")
@@ -132,9 +146,9 @@ class RunningAgent:
             if self._stop.is_set():
                 return Ending()
             launch = self._setting.agent.launch(assignment, prompt, self.reader.session)
-            code, failure = self._follow(launch, said, scrub, deadline)
+            code, failure = self._follow(launch, mailbox, said, scrub, deadline)
             self._setting.agent.tidy(assignment)
-            if report := mailbox.read():
+            if report := mailbox.take():
                 return Ending(_scrubbed(report, scrub))
             if self._stop.is_set():
                 return Ending()
@@ -148,7 +162,7 @@ class RunningAgent:
         return Ending(lost="it ended without a report")
 
     def _follow(
-        self, launch: Launch, said: Transcript, scrub: Scrubber, deadline: float
+        self, launch: Launch, mailbox: Mailbox, said: Transcript, scrub: Scrubber, deadline: float
     ) -> tuple[int | None, events.Failure | None]:
         """The exit code, or None if we ended the agent, and any failure of the host that showed on the way."""
         try:
@@ -161,6 +175,8 @@ class RunningAgent:
             while code is None and not failure and not self._stop.is_set() and time.monotonic() < deadline:
                 code = _wait(tree, _POLL_SECONDS)
                 failure = self._read(said.new_lines(), scrub)
+                if mailbox.has_mail:
+                    deadline = min(deadline, time.monotonic() + _FAREWELL_SECONDS)
             if code is None and sys.platform != "win32":
                 tree.process.send_signal(signal.SIGINT)  # At this some hosts print what they have used.
                 _wait(tree, _GRACE_SECONDS)

@@ -5,7 +5,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from skillgen.drivers.actions import Outcome, conclude
 from skillgen.drivers.notices import notices
 from skillgen.drivers.session import Session
 from skillgen.engine import steps
-from skillgen.engine.events import Confirmed, Interrupted
+from skillgen.engine.events import Confirmed
 from skillgen.errors import SkillgenError
 from skillgen.files import quoted, write_atomic
 from skillgen.hosts import host_named
@@ -24,8 +24,11 @@ from skillgen.repo.change import Change
 from skillgen.repo.lock import locked
 from skillgen.runner.agent import Setting
 from skillgen.runner.branching import prepare_branch
-from skillgen.runner.loop import Loop
+from skillgen.runner.jobs import interrupt_all
+from skillgen.runner.loop import Loop, require_isolation
 from skillgen.runner.progress import Progress
+
+type OnQuestion = Callable[[Mapping[str, Any]], str | None]
 
 STOPPED = "The run was stopped, and the agents' work is kept."
 
@@ -43,7 +46,7 @@ def run_change(
     budget: float | None = None,
     branch: str | None = None,
     on_progress: Callable[[Progress], None] | None = None,
-    on_question: Callable[[Mapping[str, Any]], str | None] | None = None,
+    on_question: OnQuestion | None = None,
 ) -> Outcome:
     """Apply a change with no main agent, and return the last action, as `next --json` would print it.
 
@@ -52,34 +55,33 @@ def run_change(
     """
     found = Change(str(change))
     agent = _agent(found, host, command, budget)
+    agent.prepare(found.root)
     if branch:
         found = prepare_branch(found, branch)
     found.verb, found.flags = "run", _flags(host, command, only, budget, branch)
-    with ExitStack() as held:
-        held.enter_context(locked(found.run_lock, patience=0.2, busy=f"another run is at work on {found.name}"))
-        held.enter_context(found.driving(is_run=True))
-        confinement = "confined" if agent.confined() else "NOT confined"
-        session = held.enter_context(
-            closing(Session(found, only, f"{agent.label}; its shell is {confinement} to its room"))
-        )
+    found.git.is_shielded = True
+    confinement = "confined" if agent.confined() else "NOT confined"
+    with (
+        locked(found.run_lock, patience=0.2, busy=f"another run is at work on {found.name}"),
+        found.driving(is_run=True),
+        closing(Session(found, only, f"{agent.label}; its shell is {confinement} to its room")) as session,
+    ):
         _take_over(session)
-        agent.prepare(found.root)
         loop = Loop(session, Setting(found, session.store, agent, _tools(found)), budget, yes, on_progress or _ignore)
-        while True:
-            with _stopping_on_signals(loop):
-                action = loop.run()
-            outcome = conclude(found, "apply", _as_offered(found, action))
-            question = outcome.get("question")
-            choice = on_question(question) if question and on_question else None
-            if not question or not choice:
-                return {
-                    "change": found.name,
-                    "phase": "apply",
-                    **outcome,
-                    "notices": list(notices(found, session.events)),
-                }
-            answers.answer(found, question["id"], choice)
-            session.forget()
+        outcome = _drive(found, loop, on_question)
+        return {"change": found.name, "phase": "apply", **outcome, "notices": list(notices(found, session.events))}
+
+
+def _drive(change: Change, loop: Loop, on_question: OnQuestion | None) -> Outcome:
+    while True:
+        with _stopping_on_signals(loop):
+            action = loop.run()
+        outcome = conclude(change, "apply", _as_offered(change, action))
+        question = outcome.get("question")
+        choice = on_question(question) if question and on_question else None
+        if not question or not choice:
+            return outcome
+        answers.answer(change, question["id"], choice)
 
 
 def _ignore(progress: Progress) -> None:
@@ -118,14 +120,12 @@ def _take_over(session: Session) -> None:
     change = session.change
     effects.recover(session)
     now = session.situation()
-    if not now.is_isolated:
-        raise SkillgenError("this project's checks run in the checkout (`isolate: false`), so only chat can apply it")
+    require_isolation(now)
     if change.branch and any(unit.on_disk for unit in now.state.units.values()):
         raise SkillgenError(f"{change.name} has work in this checkout; run it without --branch, or roll that back")
     if change.branch and now.state.branch not in ("", change.branch):
         session.append(Confirmed([], change.branch, now.repository.tip))
-    if pending := now.state.pending("apply"):
-        session.append(*(Interrupted(job.id, "its agent was cut short") for job in pending))
+    interrupt_all(session, "its agent was cut short")
 
 
 def _tools(change: Change) -> Path:

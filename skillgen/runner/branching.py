@@ -1,6 +1,9 @@
 """`--branch`: a run that lands on a branch of its own, and leaves the user's checkout alone."""
 
-from skillgen.engine.steps import some
+from skillgen.engine import messages
+from skillgen.engine.facts import Landed, Reopened
+from skillgen.engine.situation import Situation
+from skillgen.engine.steps import Land, some
 from skillgen.errors import SkillgenError
 from skillgen.repo.change import Change
 from skillgen.repo.disk import dirty_paths
@@ -26,3 +29,15 @@ def prepare_branch(change: Change, branch: str) -> Change:
     if not exists:
         git("branch", "--no-track", branch, "HEAD")
     return Change(str(change.plan_file), branch)
+
+
+def reopening(now: Situation) -> Land | None:
+    """`note --task` unticks the checkout's plan, and so misses a box that is ticked only on the run's branch."""
+    state = now.state
+    noted_at = {id: note.at for note in state.notes for id in note.tasks}
+    ticked = [id for id in noted_at if id in state.ticks and id in now.plan.tasks and now.plan.tasks[id].done]
+    tasks = [id for id in ticked if state.tick_landings[id].at < noted_at[id]]
+    if not tasks:
+        return None
+    message = messages.about(now.config, now.name, f"reopen {some(tasks)}, after a note")
+    return Land(message, Landed("documents"), untick=sorted(now.plan.reopened_with(tasks)), facts=[Reopened(tasks)])

@@ -21,6 +21,7 @@ from skillgen.plan.paths import owns
 from skillgen.rules import LOST
 from skillgen.runner.agent import Order, RunningAgent
 from skillgen.runner.collecting import Collected
+from skillgen.runner.keys import MASK
 
 _CONFLICT_MARKER = re.compile(rb"(?m)^(?:<{7} the branch|>{7} this task)\r?$")
 
@@ -44,6 +45,11 @@ def _taker(layout: Layout, unit: Unit) -> Callable[[str], bool]:
         return not owns(disowned, path) and (not layout.is_guarded(path) or bool(layout.named(files, [path])))
 
     return is_taken
+
+
+def interrupt_all(session: Session, why: str) -> None:
+    """The jobs that are out will start again, on the work that they have so far."""
+    session.append(*(Interrupted(job.id, why) for job in session.change.state.pending("apply")))
 
 
 def spent(agent: RunningAgent) -> Spent:
@@ -79,9 +85,16 @@ def _work(session: Session, now: Situation, unit: Unit, collected: Collected) ->
         events.append(LeftOut(left_out))
     if collected.huge:
         events.append(failed(now, unit, "failed", too_large_reason(collected.huge)))
+    elif collected.leaks:
+        events.append(failed(now, unit, "failed", _leak_reason(collected.leaks)))
     elif marked := _unresolved(session, now, unit, work):
         events.append(failed(now, unit, "conflict", f"{some(marked)} still has the marks of a conflict"))
     return events
+
+
+def _leak_reason(leaks: dict[str, str]) -> str:
+    names = some(sorted(set(leaks.values())))
+    return f"{some(sorted(leaks))} held the value of {names}, where {MASK} now stands; read it from the environment"
 
 
 def _unresolved(session: Session, now: Situation, unit: Unit, work: Work) -> list[str]:

@@ -54,6 +54,17 @@ class Mailbox(NamedTuple):
             write_atomic(self.folder / _FILE, json.dumps(report._asdict()))
         return f"Recorded {self.job.id} as {report.outcome}. Your job is over: change nothing more."
 
+    @property
+    def has_mail(self) -> bool:
+        return os.path.isfile(self.folder / _FILE)
+
+    def take(self) -> Report | None:
+        """The file is not left behind, since it may hold a key."""
+        report = self.read()
+        if report:
+            (self.folder / _FILE).unlink()
+        return report
+
     def read(self) -> Report | None:
         """None if there is no report, or if what is there is not one that `post` would have taken."""
         path = self.folder / _FILE

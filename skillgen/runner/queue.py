@@ -21,7 +21,8 @@ class _Stopped(BaseException):
 class QueueThread:
     def __init__(self, session: Session, wake: Callable[[], None]) -> None:
         self.lock = threading.Lock()
-        self.error: Exception | None = None
+        self.has_news = False  # A step has ended since the last `take_in`.
+        self.last_error: Exception | None = None
         self._session, self._wake = session, wake
         self._thread: threading.Thread | None = None
         self._is_stopping = False
@@ -30,6 +31,12 @@ class QueueThread:
     @property
     def is_busy(self) -> bool:
         return self._thread is not None
+
+    def take_in(self) -> None:
+        """Raises what the last step raised, once."""
+        had_news, self.has_news = self.has_news, False
+        if had_news and self.last_error:
+            raise self.last_error
 
     @contextmanager
     def unlocked(self) -> Iterator[None]:
@@ -48,6 +55,7 @@ class QueueThread:
 
     def start(self, now: Situation, step: Run | Land) -> None:
         """The lock is handed over, so that the step begins on the very view that it was decided from."""
+        self.last_error = None
         self._thread = threading.Thread(target=self._perform, args=(now, step), daemon=True)
         self._thread.start()
         self.lock.acquire()
@@ -58,9 +66,9 @@ class QueueThread:
         except _Stopped:
             pass
         except Exception as error:
-            self.error = error
+            self.last_error = error
         finally:
-            self._thread = None
+            self._thread, self.has_news = None, True
             self.lock.release()
             self._wake()
 

@@ -137,3 +137,45 @@ def test_a_rate_limit_is_waited_out_with_fewer_slots(repo, paying):
     agents.worker = f"if test $TASK = T1 && first_time; then echo status 429; exit 1; fi; {WRITE}"
     agents.run()
     assert "with 2 at a time" in agents.said and len(agents.chat.ticked()) == 4
+
+
+def test_a_key_in_the_work_sends_it_back_and_reaches_no_object(repo, monkeypatch):
+    monkeypatch.setenv("SOME_API_KEY", "plain-made-up-words")
+    monkeypatch.setenv("TEST_TOKEN", "the-one-that-tests-use")
+    agents = Agents(repo, independent(1), files={"fixture.txt": "the-one-that-tests-use\n"})
+    agents.worker = "if first_time; then echo ok $TEST_TOKEN > $FILE; echo key $SOME_API_KEY > app.py; fi"
+    agents.run()
+    assert "app.py held the value of SOME_API_KEY" in agents.brief("j2") and repo.read("app.py") == "key [masked]\n"
+    assert "tests-use" in repo.read("t1.txt")
+    assert "made-up" not in repo.sh("git cat-file --batch-all-objects --batch | strings").out
+
+
+def test_an_agent_that_hangs_after_its_report_is_ended_and_its_work_lands(repo, monkeypatch):
+    monkeypatch.setattr("skillgen.runner.agent._FAREWELL_SECONDS", 0)
+    agents = Agents(repo, independent(1))
+    report = "skillgen report demo j1 --outcome done --summary $'\\xff\\e[2J' --finding $'P2: \\xff'"
+    agents.worker = f"{WRITE}; {report}; until_there never"
+    agents.run()
+    assert agents.starts() == ["T1"]
+
+
+def test_ctrl_c_again_and_again_still_keeps_the_work(repo):
+    agents = Agents(repo, independent(2), TWO)
+    agents.worker = "trap '' INT; echo half > $FILE; touch $LOG/$TASK.half; until_there never"
+    run = agents.start()
+    agents.wait_for("T1.half"), agents.wait_for("T2.half")
+    while run.poll() is None:
+        os.killpg(run.pid, signal.SIGINT)
+        time.sleep(0.005)
+    assert "Traceback" not in run.communicate()[0]
+    agents.worker = "echo ok >> $FILE"
+    agents.run()
+    assert repo.read("t1.txt") == repo.read("t2.txt") == "half\nok\n"
+    assert agents.chat.tasks("attempts") == {"T1": 1, "T2": 1}
+
+
+@pytest.mark.parametrize(("redirection", "ticked"), [(">&- <&-", ["T1"]), ("| true", [])])
+def test_a_closed_output_gives_no_traceback(repo, redirection, ticked):
+    agents = Agents(repo, independent(1))
+    assert not repo.sh(f"skillgen run demo --yes --command '{agents.command}' {redirection}").err
+    assert agents.chat.ticked() == ticked

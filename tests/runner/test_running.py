@@ -1,7 +1,5 @@
 """A run from start to end: scheduling, the queue, reviews, questions and the hand-over with chat."""
 
-import contextlib
-
 import pytest
 from agents import WRITE, Agents
 from crew import DIAMOND, graph_plan, independent
@@ -159,15 +157,7 @@ def test_a_run_waits_while_the_user_merges(repo):
     agents = Agents(repo, independent(1))
     merging = repo.path / ".git/MERGE_HEAD"
     agents.worker = f"{WRITE}; git rev-parse HEAD > {merging}"
-
-    def watch(progress):
-        if "a merge is in progress" in progress.message:
-            assert not repo.has("t1.txt")
-            merging.unlink()
-
-    with contextlib.chdir(repo.path):
-        action = skillgen.run_change("demo", command=agents.command, yes=True, on_progress=watch)
-    assert action["action"] == "done" and not merging.exists()
+    agents.watch({"a merge is in progress": f"test ! -e t1.txt && rm {merging}"})
 
 
 def test_the_library_reports_progress_and_takes_answers(repo):
