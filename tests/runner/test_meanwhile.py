@@ -2,7 +2,7 @@
 
 import pytest
 from agents import WRITE, Agents
-from crew import independent
+from crew import graph_plan, independent
 from scratch import PLAN
 
 from skillgen.drivers import checks
@@ -100,7 +100,7 @@ def test_an_answer_is_heeded_while_other_agents_work(repo):
 
 
 def test_a_task_that_the_user_ticks_is_asked_about_and_not_landed_over(repo):
-    agents = Agents(repo, CHAIN)
+    agents = Agents(repo, graph_plan(CHAIN, T1=["files: t1.txt"]))
     agents.worker = f"test $TASK != T1 || sed -i 's/. . T1/[x] T1/' {repo.path}/{PLAN}; {WRITE}"
     agents.chat.answer(agents.run(ending="ask"), "mine", "plan")
     agents.run()
