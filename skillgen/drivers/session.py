@@ -1,6 +1,5 @@
 """What a driver holds while it has a change to itself: the store, the rooms and the latest view of the repository."""
 
-import shutil
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 
@@ -30,7 +29,7 @@ class Session:
     def __init__(self, change: Change, only: Collection[str] = (), agent: str = "") -> None:
         self.change, self.only, self.agent = change, only, agent
         self.store = Store(change.git, change.home)
-        shutil.rmtree(self.store.scratch, ignore_errors=True)  # What a kill left.
+        self.store.sweep()
         self.events: list[Event] = []  # What has happened in this session, landings too.
         # Entered around each long wait. A driver with threads lets its others decide meanwhile.
         self.waiting: Callable[[], AbstractContextManager[None]] = nullcontext

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
+lazy import shutil
 
 from skillgen.errors import SkillgenError
 from skillgen.repo.shell import environment
@@ -19,6 +20,7 @@ _OPERATIONS = {
     "REVERT_HEAD": "a revert",
     "BISECT_LOG": "a bisection",
 }
+_FULL_BYTES = 256 * 1024
 MIN_VERSION = (2, 36)  # For `git hook run`.
 
 
@@ -93,6 +95,8 @@ class Git:
             raise SkillgenError("git is not on PATH; install git 2.36 or newer") from None
         output, said = process.communicate(input)  # Unlike `subprocess.run`, it does not kill git at Ctrl-C.
         if process.returncode and check:
+            if shutil.disk_usage(self.top).free < _FULL_BYTES:  # Git often says only that it could not write.
+                said += b"The disk is full."
             raise _failure(arguments, process.returncode, said)
         return output
 

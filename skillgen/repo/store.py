@@ -1,6 +1,8 @@
 """A private store of git objects. Work waits here, and enters the user's repository only to be reviewed or to land."""
 
 import os
+import re
+import shutil
 import stat
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -37,6 +39,13 @@ class Store:
             if self.folder.is_relative_to(self.git.common):  # So that the repository can be moved.
                 theirs = theirs.relative_to(self.folder, walk_up=True)
             write_atomic(alternates, os.fsencode(f"{theirs.as_posix()}\n"))
+
+    def sweep(self) -> None:
+        """Remove what a kill or a full disk left half written. Only whoever drives the change may."""
+        shutil.rmtree(self.scratch, ignore_errors=True)
+        for path in self.folder.glob("pack/tmp_*"):
+            path.chmod(stat.S_IWRITE)  # For Windows.
+            path.unlink()
 
     @contextmanager
     def scratch_file(self) -> Iterator[Path]:
@@ -149,9 +158,18 @@ class Store:
         script += [f"M {entry} ".encode() + self._quoted(path) for path, entry in files.items() if entry]
         text = b"\n".join([*script, b"", b"get-mark :1", b"reset " + _DRAFT_REF, b"", b"done", b""])
         if text not in self._commits:
-            command = ("-c", "core.ignoreCase=false", "-c", "core.fsync=none", "fast-import", "--quiet", "--done")
-            self._commits[text] = self.git(*command, input=text, env=self.variables)
+            self._commits[text] = self._import(text)
         return self._commits[text]
+
+    def _import(self, script: bytes) -> str:
+        command = ("-c", "core.ignoreCase=false", "-c", "core.fsync=none", "fast-import", "--quiet", "--done")
+        try:
+            return self.git(*command, input=script, env=self.variables)
+        except GitError as error:
+            for name in re.findall(r"fast_import_crash_\d+", str(error)):  # A report, left among the user's files.
+                (self.git.dir / name).unlink(missing_ok=True)
+            error.args = (re.sub(r"fast-import: dumping.*\n", "", str(error)),)
+            raise
 
     def _quoted(self, path: str) -> bytes:
         name = os.fsencode(self.git.in_repository(path))

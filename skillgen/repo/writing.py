@@ -130,6 +130,8 @@ def _two_trees(store: Store, edits: Mapping[str, Edit]) -> Iterator[tuple[dict[s
     """What `git read-tree -m -u` needs to make these edits, and look at no other file."""
     before = {path: edit.old for path, edit in edits.items() if edit.old != edit.new}
     after = {path: edits[path].new for path in before}
+    lost = store.missing(before.values())
+    store.capture({path: entry for path, entry in before.items() if entry in lost})
     with store.index_of(before) as variables:
         store.git("update-index", "-q", "--refresh", env=variables, check=False)
         yield variables, store.commit(None, before), store.commit(None, after)
@@ -141,7 +143,6 @@ def write_files(store: Store, edits: Mapping[str, Edit]) -> None:
     edits = {path: edit for path, edit in edits.items() if edit.old != edit.new and edit.new not in lost}
     on_disk = store.capture({path: edit.old for path, edit in edits.items()}, keep=False)
     due = {path: edit for path, edit in edits.items() if on_disk[path] == edit.old}
-    store.capture({path: edit.old for path, edit in due.items()})  # The store may have been deleted since.
     for path, edit in edits.items():
         if on_disk[path] not in edit and _is_torn(store, path, edit.new):
             (store.git.root / path).unlink(missing_ok=True)

@@ -167,6 +167,20 @@ def test_archive_killed_at_each_step(repo, openspec):
     assert [path.read_text() for path in repo.path.glob("openspec/changes/archive/*/sketch.png")] == ["mine"]
 
 
+def test_abandon_killed_at_each_step(repo):
+    crew = Crew(repo, independent(1))
+    crew.do(crew.next())
+    with_users_work(repo)
+    repo.write({f"{CHANGE}/design.md": "Uncommitted.\n"})
+    outcomes = []
+    for killed in killed_at_each_step(repo, "abandon", "demo"):
+        if killed:
+            repo.run("abandon", "demo")
+        outcomes.append(outcome(repo))
+    assert_alike(outcomes)
+    assert not repo.has(CHANGE) and "+ok" in outcomes[-1]["stashes"] and "+Uncommitted." in outcomes[-1]["stashes"]
+
+
 def test_killed_inside_the_real_pre_commit_the_users_edits_are_still_on_disk(repo, tmp_path):
     script, inside = tmp_path / "die", tmp_path / "inside"
     crew = Crew(repo, independent(1), files={".pre-commit-config.yaml": LAZY_HOOK.format(script=script)})
