@@ -31,9 +31,7 @@ def dispatch(session: Session, now: Situation, step: Dispatch) -> None:
     dirty = ""
     if not now.in_rooms:
         require_no_rival(change)
-        if step.units:
-            left = set(now.state.left_by_old_wave)
-            dirty = save_dirty(change.home, {path: mark for path, mark in repository.dirty.items() if path not in left})
+        dirty = save_dirty(change.home, repository.dirty) if step.units else ""
         if reviewed := [commit for job in step.jobs for commit in (job.before, job.after) if commit]:
             session.store.publish(reviewed, repository.tip)
     events: list[Event] = [] if now.state.agreed else [agreement(now)]

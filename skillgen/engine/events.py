@@ -402,7 +402,6 @@ class Inherited(Event):
 
 
 class Migrated(Event):
-    """What the old engine had under way was taken over. `left` are the paths that changed during its open wave."""
+    """What the old engine had under way was taken over."""
 
     last_job: int
-    left: list[str]

@@ -74,7 +74,6 @@ class State:
     rolling_back: int | None = None
     archiving: str = ""
     migrated: bool = False
-    left_by_old_wave: list[str] = field(default_factory=list)  # The next workers must claim or disown these.
 
     def pending(self, phase: str | None = None) -> list[events.Job]:
         return [job for job in self.out.values() if phase in (None, job.phase)]

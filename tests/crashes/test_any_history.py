@@ -177,7 +177,8 @@ class History:
 
     def _stashed(self):
         return "".join(
-            self.repo.git("stash", "show", "-pu", id) for id in self.repo.git("stash", "list", "--format=%H").split()
+            self.repo.git("stash", "show", "--patch", "--include-untracked", id)
+            for id in self.repo.git("stash", "list", "--format=%H").split()
         )
 
     def assert_promises(self):

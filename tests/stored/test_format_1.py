@@ -27,10 +27,28 @@ def test_an_open_wave_is_dispatched_again_on_its_files_with_no_question(left):
     assert [job["tasks"] for job in action["jobs"]] == [["T2"], ["T3"]] and repo.read("t3.txt") == "half\n"
     crew.workers["T2"] = crew.says("done")
     crew.finish()
-    assert all("Keep it short" in brief and "build on it" in brief for brief in crew.briefs())
+    assert all("Keep it short" in brief and "build on them" in brief for brief in crew.briefs())
     assert repo.git("show", "HEAD:extra.txt") == "half" and repo.dirt() == [" M README.md", "?? .env"]
     assert repo.read(f"{CHANGE}/skillgen-record.jsonl").startswith(record)
     assert crew.tasks("attempts") == {"T1": 1, "T2": 1, "T3": 1}
+
+
+def test_run_takes_an_open_wave_over_too(left):
+    crew = left("mid-wave")
+    agent = """
+        test "$SKILLGEN_TASKS" != T3 || sed -i s/half/ok/ t3.txt
+        test $SKILLGEN_ROLE = worker && outcome=done || outcome=pass
+        skillgen report demo $SKILLGEN_JOB --outcome $outcome --summary s
+    """
+    crew.repo.ok("run", "demo", "--yes", "--command", agent)
+    assert crew.repo.git("show", "HEAD:extra.txt") == "half" and crew.repo.dirt() == [" M README.md", "?? .env"]
+
+
+def test_a_rollback_sets_the_open_wave_aside_and_leaves_the_one_before(left):
+    crew = left("mid-wave")
+    crew.repo.ok("rollback", "demo")
+    assert crew.ticked() == ["T1"] and crew.repo.dirt() == [" M README.md", "?? .env"]
+    assert crew.repo.git("stash", "list", "--patch").count("+half") == 2
 
 
 def test_an_open_wave_belongs_to_its_branch(left):

@@ -26,16 +26,14 @@ def apply_job(state: State, event: facts.Event) -> None:
             state.units[id].stage = "reported"
         case events.Inherited(task, paths):
             state.tasks[task].claimed += paths
-        case events.Migrated(last_job, left):
-            state.last_job, state.migrated, state.left_by_old_wave = max(state.last_job, last_job), True, left
+        case events.Migrated(last_job):
+            state.last_job, state.migrated = max(state.last_job, last_job), True
         case events.Dropped(id) if id in state.units:
             _dropped(state, state.units[id])
 
 
 def _dispatched(state: State, event: events.Dispatched) -> None:
     state.may_dispatch, state.rolling_back = False, None
-    if event.units:
-        state.left_by_old_wave = []
     if event.units and not event.in_rooms:  # In chat a wave's work lands together, so a retry rejoins the rest.
         state.batch = []
     for given in event.units:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from skillgen.engine.events import Confirmed, Failed, Included, Migrated
+from skillgen.engine.events import Assignment, Confirmed, Dispatched, Interrupted, Job, Migrated
 from skillgen.engine.facts import Event
 from skillgen.files import write_atomic
 from skillgen.plan.edit import append_tasks, set_boxes
@@ -12,12 +12,11 @@ from skillgen.repo.change import Change
 from skillgen.repo.store import Store
 from skillgen.repo.upgrade.events import Old
 
-_INTERRUPTED = "skillgen was upgraded while it was under way. What the last worker wrote is in place: build on it"
-
 
 class _Wave(NamedTuple):
     start: Old  # Its branch, its commit, and a snapshot of the disk at its dispatch.
     units: dict[str, Old]
+    jobs: dict[str, str]  # Each unit's first worker.
     shelves: dict[str, tuple[str, list[str]]]  # The snapshot and the paths of work that blame had taken off the disk.
 
 
@@ -26,19 +25,17 @@ def take_over(change: Change, store: Store) -> list[Event]:
     history = change.journal.old
     last_job = max((int(job["id"][1:]) for old in history for job in old.get("jobs", ())), default=0)
     if change.branch:  # The checkout is to be left alone.
-        return [Migrated(last_job, [])]
+        return [Migrated(last_job)]
     intents = _intents(history)
     has_landed = "commit" in intents and _finish_commit(change, store, intents["commit"])
     if not has_landed:
         _finish_edits(change, store, intents)
     wave = None if has_landed else _open_wave(history)
     if not wave or change.git.missing([wave.start["tree"]]):
-        return [Migrated(last_job, [])]
+        return [Migrated(last_job)]
     for tree, paths in wave.shelves.values():
         _change_files(store, wave.start["tree"], tree, paths)
-    dirty = disk.dirty_paths(change.git).keys()
-    left = dirty - store.diff(wave.start["head"], wave.start["tree"]).keys()
-    return [Migrated(last_job, sorted(left)), *_reopened(change, wave, sorted(dirty), sorted(left))]
+    return [*_interrupted(change, store, wave), Migrated(last_job)]
 
 
 def _intents(history: Sequence[Old]) -> dict[str, Old]:
@@ -93,7 +90,8 @@ def _open_wave(history: Sequence[Old]) -> _Wave | None:
     wave = None
     for old in history:
         if old["type"] == "dispatched" and "wave" in old:
-            wave = _Wave(old["wave"], {unit["id"]: unit for unit in old["units"]}, {})
+            units = {unit["id"]: unit for unit in old["units"]}
+            wave = _Wave(old["wave"], units, {job["unit"]: job["id"] for job in old["jobs"]}, {})
         elif old["type"] == "closed":
             wave = None
         elif wave and old["type"] == "failed":
@@ -106,12 +104,17 @@ def _open_wave(history: Sequence[Old]) -> _Wave | None:
     return wave
 
 
-def _reopened(change: Change, wave: _Wave, dirty: list[str], left: list[str]) -> Iterator[Event]:
-    """Its tasks are dispatched again, at no cost. What is uncommitted in their files is theirs, not the user's."""
-    yield Confirmed([], wave.start["branch"], wave.start["head"])
+def _interrupted(change: Change, store: Store, wave: _Wave) -> Iterator[Event]:
+    """The wave as a dispatch of today whose jobs were cut short, so that each is retried at no cost."""
+    tip, dirty = wave.start["head"], disk.dirty_paths(change.git)
+    theirs = store.diff(tip, wave.start["tree"])
+    left = [path for path in dirty if path not in theirs]
+    jobs, units = [], []
     for id, unit in wave.units.items():
-        history = change.state.tasks[id]
-        paths = [*change.layout.named(unit["files"], dirty), *change.layout.named(history.claimed, left)]
-        yield Included(id, paths)
-        if paths or (left and unit["open_ended"]):
-            yield Failed("", {id: ""}, "interrupted", _INTERRUPTED, charged=0)
+        files = [*unit["files"], *change.layout.named(change.state.tasks[id].claimed, left)]
+        units.append(Assignment(id, unit["tasks"], "", files, unit["open_ended"]))
+        jobs.append(Job(wave.jobs[id], "worker", unit["tasks"], unit=id))
+    listing = disk.save_dirty(change.home, {path: mark for path, mark in dirty.items() if path in theirs})
+    yield Confirmed([], wave.start["branch"], tip)
+    yield Dispatched(jobs, units, tip, dirty=listing)
+    yield from (Interrupted(job.id, "skillgen was upgraded while it was under way") for job in jobs)
