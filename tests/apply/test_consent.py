@@ -53,11 +53,11 @@ def test_confirm_dispatch_also_asks_before_a_retry_and_a_review(repo):
 
 
 def test_checks_are_detected_and_run_once_for_each_commit(repo, outside):
-    crew = Crew(repo, DIAMOND, files={"package.json": '{"scripts": {"test": "x"}}'}, confirm="start")
+    crew = Crew(repo, independent(2), files={"package.json": '{"scripts": {"test": "x"}}'}, confirm="start")
     assert "npm run test" in crew.next()["question"]["text"]
     repo.commit({"package.json": None, "skillgen.yaml": f"confirm: never\nchecks: [echo >> {outside}/runs]"})
     crew.finish()
-    assert len((outside / "runs").read_text()) == 1 + 3
+    assert len((outside / "runs").read_text()) == 1 + 2
 
 
 def test_setup_is_shown_before_it_runs_and_again_when_it_changes(repo, outside):
