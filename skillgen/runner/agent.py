@@ -149,7 +149,9 @@ class RunningAgent:
             code, failure = self._follow(launch, mailbox, said, scrub, deadline)
             self._setting.agent.tidy(assignment)
             if report := mailbox.take():
-                return Ending(_scrubbed(report, scrub))
+                report = _scrubbed(report, scrub)
+                self.action = events.printable(report.summary)
+                return Ending(report)
             if self._stop.is_set():
                 return Ending()
             if failure := failure or self.reader.close(code):

@@ -33,7 +33,7 @@ type OnQuestion = Callable[[Mapping[str, Any]], str | None]
 STOPPED = "The run was stopped, and the agents' work is kept."
 
 # Started with this, `skillgen` is this very copy, whatever the room's Python and PATH are.
-_LAUNCHER = "import sys; sys.path.append(sys.argv.pop(1)); from skillgen.__main__ import main; main()"
+_LAUNCHER = "import sys; sys.path.insert(0, sys.argv.pop(1)); from skillgen.__main__ import main; main()"
 
 
 def run_change(

@@ -136,6 +136,9 @@ class Loop:
             case steps.Ask(kind="start" | "commands") if self._yes:
                 self._narrator.introduce(now)
                 self._session.append(Answered(step.id, "go"), *step.options[0].events)
+            case steps.Ask() if self._crew.out:
+                self._narrator.mention(now, step)
+                return False
             case steps.Ask() | steps.Done() | steps.Halted():
                 waiting.append(step)
                 return False
@@ -143,6 +146,8 @@ class Loop:
                 if self._queue.is_busy:
                     return False
                 self._narrator.introduce(now)
+                if isinstance(step, steps.Run) and not now.state.units:  # No job's row shows that this is going on.
+                    self._say(f"Checking the branch: {steps.some([check.command for check in step.checks], 3)}")
                 self._queue.start(now, step)
             case steps.Dispatch() | steps.Chore():
                 return self._start(now, step, waiting)

@@ -8,6 +8,7 @@ from skillgen.drivers.session import Session
 from skillgen.engine.events import Confirmed
 from skillgen.engine.preflight import start_question
 from skillgen.engine.situation import Situation
+from skillgen.engine.steps import Ask
 from skillgen.runner.crew import Crew
 from skillgen.runner.progress import Progress
 
@@ -19,6 +20,7 @@ class Narrator:
         self._told = len(session.events)
         self._journalled = len(session.change.journal.events)  # Before this run.
         self._is_introduced = False
+        self._mentioned: set[str] = set()
 
     def introduce(self, now: Situation) -> None:
         """Before anything runs, what the start question shows, unless the user has just been asked it."""
@@ -29,6 +31,13 @@ class Narrator:
         if not any(isinstance(event, Confirmed) and event.agent for event in since):
             _, _, details = start_question(now).text.partition("\n")
             self.say(now, f"Applying {now.name} on the branch {now.repository.branch}.\n{details}")
+
+    def mention(self, now: Situation, question: Ask) -> None:
+        """A question that waits for other work. The user may be able to make it needless."""
+        headline = question.text.partition("\n")[0]
+        if headline not in self._mentioned and question.kind != "dispatch":
+            self._mentioned.add(headline)
+            self.say(now, f"A question waits until nothing else can run: {headline}")
 
     def say(self, now: Situation, *messages: str) -> None:
         """With no message and no notice, it gives the progress alone."""

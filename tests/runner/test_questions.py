@@ -30,7 +30,7 @@ def test_a_report_for_the_user_waits_for_the_other_tasks(repo, outcome, kind, ch
     agents = Agents(repo, {"T1": [], "T2": [], "T3": ["T2"]}, PARALLEL)
     agents.worker = f"{WRITE}; if test $TASK = T1 && first_time; then outcome={outcome}; fi"
     action = agents.run(ending="ask")
-    assert agents.chat.ticked() == ["T2", "T3"]
+    assert agents.chat.ticked() == ["T2", "T3"] and agents.said.count("A question waits") == (kind == "spec")
     agents.chat.answer(action, choice, kind)
     agents.run()
     assert ("T1" in agents.chat.ticked()) == (choice == "retry")
