@@ -1,7 +1,9 @@
 """Keeping secrets out of commits: files that are named like one, and tokens in an agent's words."""
 
+import os
 import posixpath
 import re
+from collections.abc import Mapping
 
 _FILE = (
     r"\.env(?:\..+)?|.+\.env|\.envrc|\.netrc|_netrc|\.npmrc|\.pypirc|\.pgpass|\.htpasswd|\.git-credentials|\.dev\.vars"
@@ -10,7 +12,7 @@ _FILE = (
 )
 _SAMPLE = r".*[.-](?:example|sample|template|dist|defaults?|schema)(?:\.\w+)?|.*\.d\.ts"
 
-_MASK = "[masked]"
+MASK = "[masked]"
 _WHOLE = (
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----(?s:.*?)(?:-----END [A-Z ]{0,30}PRIVATE KEY-----|\Z)",
     r"\b(?:gh[pousr]_|github_pat_|glpat-|npm_|pypi-|hf_|xox[a-z]-|sk-|[srp]k_(?:live|test)_|whsec_|AIza)[\w-]{16,}",
@@ -30,6 +32,15 @@ _AFTER_A_LABEL = (
     rf"(?i)({_SECRET_WORD}\w{{0,30}}=)(?![$=\[])[^\s\"'`&]{{4,}}",
     rf"(?i)({_SECRET_WORD}\w{{0,30}}(?:: | = | is ))(?=[a-z_+/-]{{0,200}}\d)[\w+/=!@#$%-]{{6,}}",
 )
+# Work is sent back for holding one of these, so a path, a public key or a password like "postgres" must not count.
+_KEY_NAME = r"(?i)(?!.*PUB).*(?:KEY|TOKEN|SECRET|PASSWORD)"
+_KEY = r"[^\s/~.]\S{15,}"
+
+
+def keys_in(variables: Mapping[str, str]) -> dict[str, bytes]:
+    """Those of an environment's variables that surely hold a key."""
+    named = {name: value for name, value in variables.items() if re.fullmatch(_KEY_NAME, name)}
+    return {name: os.fsencode(value) for name, value in named.items() if re.fullmatch(_KEY, value)}
 
 
 def is_secret_file(path: str) -> bool:
@@ -40,7 +51,7 @@ def is_secret_file(path: str) -> bool:
 def masked(text: str) -> str:
     """Text without the tokens, keys and passwords that can be told by their form."""
     for pattern in _WHOLE:
-        text = re.sub(pattern, _MASK, text)
+        text = re.sub(pattern, MASK, text)
     for pattern in _AFTER_A_LABEL:
-        text = re.sub(pattern, rf"\1{_MASK}", text)
+        text = re.sub(pattern, rf"\1{MASK}", text)
     return text

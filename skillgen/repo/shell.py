@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import IO, NamedTuple
 
+lazy from skillgen.engine.secrets import MASK, keys_in
 lazy from skillgen.repo.processes import ProcessTree
 
 TIMED_OUT = 124
@@ -75,7 +76,20 @@ def run_command(
             if linger and not outcome.timed_out:
                 tree.release()
         copier.finish(log)
+    _mask_keys(log, variables)
     return outcome
+
+
+def _mask_keys(log: Path, variables: Mapping[str, str]) -> None:
+    """A failing test may print its environment, and the end of a log goes into briefs and reports."""
+    keys = keys_in(variables).values()
+    if not keys or not log.is_file():
+        return
+    content = printed = log.read_bytes()
+    for key in keys:
+        content = content.replace(key, MASK.encode())
+    if content != printed:
+        log.write_bytes(content)
 
 
 def _wait(process: subprocess.Popen[bytes], label: str, seconds: float) -> Exit:

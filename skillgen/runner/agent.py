@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from skillgen.drivers.inbox import Report
 from skillgen.engine.events import Job
+from skillgen.engine.secrets import keys_in
 from skillgen.errors import SkillgenError
 from skillgen.hosts import events
 from skillgen.hosts.host import Agent, Assignment, Launch
@@ -22,9 +23,8 @@ from skillgen.repo.store import Store
 from skillgen.rooms.pool import Rooms
 from skillgen.rooms.room import SetupFailed
 from skillgen.runner.collecting import Collected, collector
-from skillgen.runner.keys import Scrubber, keys_in
 from skillgen.runner.mailbox import Mailbox
-from skillgen.runner.transcript import Transcript, transcript
+from skillgen.runner.transcript import Scrubber, Transcript, transcript
 
 _POLL_SECONDS = 0.2
 _GRACE_SECONDS = 1

@@ -8,13 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillgen.drivers.picking import LARGEST_FILE, too_large
-from skillgen.engine.secrets import is_secret_file
+from skillgen.engine.secrets import MASK, is_secret_file
 from skillgen.engine.work import Edit
 from skillgen.files import write_atomic
 from skillgen.repo.disk import EXCLUDES
 from skillgen.repo.store import Store, is_file
 from skillgen.rooms.room import Room
-from skillgen.runner.keys import MASK
 
 
 class Collected(NamedTuple):

@@ -12,6 +12,7 @@ from skillgen.engine.events import Captured, Interrupted, Job, LeftOut, Reported
 from skillgen.engine.facts import Event, Spent
 from skillgen.engine.failing import failed
 from skillgen.engine.ownership import Layout
+from skillgen.engine.secrets import MASK
 from skillgen.engine.situation import Situation
 from skillgen.engine.steps import some
 from skillgen.engine.units import Unit
@@ -21,7 +22,6 @@ from skillgen.plan.paths import owns
 from skillgen.rules import LOST
 from skillgen.runner.agent import Order, RunningAgent
 from skillgen.runner.collecting import Collected
-from skillgen.runner.keys import MASK
 
 _CONFLICT_MARKER = re.compile(rb"(?m)^(?:<{7} the branch|>{7} this task)\r?$")
 

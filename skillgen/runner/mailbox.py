@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -61,7 +62,7 @@ class Mailbox(NamedTuple):
     def take(self) -> Report | None:
         """The file is not left behind, since it may hold a key."""
         report = self.read()
-        if report:
+        with suppress(OSError):  # The agent may have left anything there.
             (self.folder / _FILE).unlink()
         return report
 
@@ -76,6 +77,6 @@ class Mailbox(NamedTuple):
             ran = [(str(command), int(code)) for command, code in given["ran"]]
             report = Report(str(given["outcome"]), str(given["summary"]), ran=ran, **texts)
             reported(self.job, report)
-        except SkillgenError, ValueError, LookupError, TypeError, OverflowError, RecursionError:
+        except SkillgenError, OSError, ValueError, LookupError, TypeError, OverflowError, RecursionError:
             return None
         return report

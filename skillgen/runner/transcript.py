@@ -1,18 +1,34 @@
 """Following an agent's output, however much there is, into a log that holds no key and no terminal escape."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
+from skillgen.engine.secrets import MASK, masked
 from skillgen.hosts.events import printable
-from skillgen.runner.keys import Scrubber
 
 _LARGEST_BACKLOG = 8 * 1024 * 1024  # Beyond this the agent is flooding, and only the end is read.
 _LONGEST_LINE = 1024 * 1024
 _MOST_LINES_AT_ONCE = 2000
 _LOGGED_WIDTH = 4000
 _LARGEST_LOG = 4 * 1024 * 1024
+_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL|AUTH(?!OR|_SOCK)", re.IGNORECASE)
+_SHORTEST_SECRET = 8
+
+
+class Scrubber:
+    """Masks the values of the environment's secrets, and whatever else has the form of one."""
+
+    def __init__(self, variables: Mapping[str, str]) -> None:
+        secrets = [value for name, value in variables.items() if _SECRET_NAME.search(name)]
+        self._secrets = sorted((each for each in secrets if len(each) >= _SHORTEST_SECRET), key=len, reverse=True)
+
+    def __call__(self, text: str) -> str:
+        for secret in self._secrets:
+            text = text.replace(secret, MASK)
+        return masked(text)
 
 
 class Transcript:

@@ -49,7 +49,7 @@ def test_an_agent_that_forgets_its_report_is_started_once_more_on_its_work(repo)
 
 def test_a_key_in_the_environment_reaches_no_log_and_no_commit(repo, monkeypatch):
     monkeypatch.setenv("SOME_API_KEY", "plain-made-up-words")
-    agents = Agents(repo, independent(1))
+    agents = Agents(repo, independent(1), "checks: [env]\n")
     agents.worker = f'{WRITE}; env; more=(--finding "P2: $SOME_API_KEY is weak" --departure "$SOME_API_KEY")'
     action = agents.run()
     written = [
