@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from skillgen.engine.events import Assignment, Confirmed, Dispatched, Interrupted, Job, Migrated
 from skillgen.engine.facts import Event
-from skillgen.files import write_atomic
+from skillgen.files import draft_of, write_atomic
 from skillgen.plan.edit import append_tasks, set_boxes
 from skillgen.repo import disk, writing
 from skillgen.repo.change import Change
@@ -83,6 +83,8 @@ def _change_files(store: Store, source: str, target: str, paths: Sequence[str] |
     """From one snapshot to another, unless the user has deleted those."""
     if not store.git.missing([source, target]):
         edits = store.diff(source, target)
+        for path in edits:
+            draft_of(store.git.root / path).unlink(missing_ok=True)
         writing.write_files(store, {path: edit for path, edit in edits.items() if paths is None or path in paths})
 
 
