@@ -124,8 +124,8 @@ def rebase(session: Session, now: Situation, unit: Unit, ground: Mapping[str, En
 
 
 def lay_out(session: Session, unit: Unit) -> None:
-    on_disk = session.change.state.on_disk
-    edits = {path: Edit(on_disk.get(path, edit.old), edit.new) for path, edit in unit.work.edits.items()}
+    on_disk = session.repository.at_tip(unit.work.edits) | session.repository.uncommitted(unit.work.edits)
+    edits = {path: Edit(on_disk[path], entry) for path, entry in unit.work.done.items()}
     write_files(session.store, edits)
     session.append(Captured(unit.id, unit.work, on_disk=True, rebased=True))
     session.forget()

@@ -118,6 +118,8 @@ def changed_meanwhile(now: Situation, unit: Unit) -> list[str]:
     at_tip = now.repository.at_tip(unit.work.edits)
     changed = []
     for path, edit in unit.work.edits.items():
+        if not unit.on_disk and path not in uncommitted:  # What chat once left there has been committed or stashed.
+            continue
         as_left = now.state.on_disk.get(path)
         is_as_left = uncommitted[path] == as_left if path in uncommitted else as_left in (None, at_tip[path])
         if not is_as_left and uncommitted.get(path) != edit.new and path not in unit.kept:

@@ -153,6 +153,20 @@ def test_run_takes_over_a_wave_that_chat_left_with_its_half_done_files(repo):
     assert repo.read("t1.txt") == "half\nok\n" and not repo.dirt()
 
 
+@pytest.mark.parametrize("work", ["ok", "wrong"])
+def test_chat_goes_on_once_the_user_has_stashed_their_edit_to_files_that_run_took_over(repo, work):
+    agents = Agents(repo, independent(1), confirm="never")
+    agents.chat.next()
+    repo.write({"t1.txt": "half\n"})
+    agents.worker = f"echo {work} >> $FILE; echo mine >> {repo.path}/t1.txt"
+    question = agents.run(ending="ask")
+    repo.git("stash", "--include-untracked")
+    agents.chat.answer(question, "retry", "changed")
+    agents.chat.workers["T1"] = agents.chat.runs("echo ok >> t1.txt")
+    agents.chat.finish()
+    assert repo.read("t1.txt").startswith(f"half\n{work}\n") and not repo.dirt()
+
+
 def test_a_run_waits_while_the_user_merges(repo):
     agents = Agents(repo, independent(1))
     merging = repo.path / ".git/MERGE_HEAD"
