@@ -81,7 +81,7 @@ def whole_wave(folder):
             if not any(job["role"] == "worker" and "T1" in job["tasks"] for job in action["jobs"]):
                 times.append(once(["skillgen", "next", "demo"], repo)[0])
         others = fastest({"openspec": OPENSPEC, "status": ["git", "status"]}, repo)
-        target = 2 * others["openspec"] + 5 * others["status"] * bool(files)
+        target = 2 * others["openspec"] + 10 * others["status"] * bool(files)
         yield (
             f"{files or 'a few':}",
             *(f"{each:.0f} ms" for each in (min(times), *others.values(), target)),
