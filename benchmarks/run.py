@@ -40,9 +40,12 @@ if __name__ == "__main__":
     tools = Path(os.environ["HOST_TOOLS"]).resolve() / "node_modules/.bin"
     os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), str(tools), os.environ["PATH"]])
     os.environ.update(OPENSPEC_TELEMETRY="0", DO_NOT_TRACK="1")
+    settings = {"user.name": "Benchmark", "user.email": "benchmark@example.com", "gc.auto": "0"}
+    os.environ["GIT_CONFIG_PARAMETERS"] = " ".join(f"'{key}={value}'" for key, value in settings.items())
     compileall.compile_dir(Path(skillgen.__file__).parent, quiet=1)  # As pip does, for an editable install too.
     for name in sys.argv[1:] or SECTIONS:
         with tempfile.TemporaryDirectory() as folder:
+            os.environ["XDG_CACHE_HOME"] = f"{folder}/cache"
             print(f"\n## {name}\n")
             for number, row in enumerate(SECTIONS[name](Path(folder))):
                 print(f"| {' | '.join(map(str, row))} |", flush=True)

@@ -157,7 +157,7 @@ def claim(change: Change, id: str, typed: Sequence[str]) -> tuple[str, bool]:
         unit = state.unit_of(job.id)
         if job.role != "worker" or not unit:
             raise SkillgenError(f"{job.id} is a review; change no file, and report what you find")
-        wanted = [path for path in paths if not owns(unit.files, path)]
+        wanted = [path for path in paths if not owns(unit.files, path, exact_case=True)]
         refused = _obstacle(change, unit, wanted)
         change.append(Claimed(job.id, paths, refused))
     if refused:

@@ -36,9 +36,9 @@ class Layout(NamedTuple):
         return [guard for guard in (*self.own, "openspec/", self.config, *HOST_FILES) if owns([guard], path)]
 
     def named(self, files: Iterable[str], paths: Iterable[str]) -> list[str]:
-        """Those of `paths` that a task with these files may change."""
+        """Those of `paths` that a task with these files may change. One in another case may be another file."""
         patterns = with_lock_files(files)
-        return [path for path in paths if owns(patterns, path) and self._may_take(patterns, path)]
+        return [path for path in paths if owns(patterns, path, exact_case=True) and self._may_take(patterns, path)]
 
     def _may_take(self, patterns: Sequence[str], path: str) -> bool:
         if path in (self.plan, self.record):
@@ -56,7 +56,7 @@ def paths_of(layout: Layout, unit: Unit, changed: Iterable[str]) -> list[str]:
 def is_disowned(disowned: Iterable[str], files: Sequence[str], path: str) -> bool:
     """The narrower word wins, so disowning a folder gives up none of the job's own files in it."""
     for pattern in disowned:
-        if owns([pattern], path):
+        if owns([pattern], path, exact_case=True):
             inside = [file for file in files if owns([pattern], file) and not owns([file], pattern)]
             if not owns(with_lock_files(inside), path):
                 return True
@@ -75,7 +75,9 @@ def unowned(layout: Layout, state: State, unit: Unit, dirty: Mapping[str, str], 
         if other.is_under_way:
             changed.difference_update(layout.named(other.files, changed))
     settled = [*layout.own, layout.config, *unit.disowned]
-    return sorted(path for path in changed if not owns(settled, path) and not _is_set_by(state, path, then))
+    return sorted(
+        path for path in changed if not owns(settled, path, exact_case=True) and not _is_set_by(state, path, then)
+    )
 
 
 def _is_set_by(state: State, path: str, then: Mapping[str, str]) -> bool:

@@ -114,14 +114,15 @@ def with_lock_files(patterns: Iterable[str]) -> list[str]:
     return result
 
 
-def _key(path: str) -> str:
-    return unicodedata.normalize("NFC", path).casefold()
+def _key(path: str, exact_case: bool = False) -> str:
+    composed = unicodedata.normalize("NFC", path)
+    return composed if exact_case else composed.casefold()
 
 
 @lru_cache(maxsize=4096)
-def _spellings(pattern: str) -> tuple[str, ...]:
+def _spellings(pattern: str, exact_case: bool) -> tuple[str, ...]:
     """A pattern as fnmatch patterns: braces multiplied out, and `**/` also standing for no folder."""
-    spellings = [_key(pattern).rstrip("/")]
+    spellings = [_key(pattern, exact_case).rstrip("/")]
     for _ in range(4):
         spellings = [choice for spelling in spellings[:64] for choice in _first_braces_multiplied(spelling)]
     return tuple({*spellings, *(spelling.replace("**/", "") for spelling in spellings)})
@@ -134,20 +135,20 @@ def _first_braces_multiplied(pattern: str) -> list[str]:
     return [pattern.replace(braces[0], choice.strip(), 1) for choice in braces[1].split(",")]
 
 
-def owns(patterns: Iterable[str], path: str) -> bool:
+def owns(patterns: Iterable[str], path: str, *, exact_case: bool = False) -> bool:
     """Whether any pattern names `path` or a folder above it. As in git, `*` also crosses folders."""
-    key = _key(path)
-    return any(_owns(pattern, key) for pattern in patterns)
+    key = _key(path, exact_case)
+    return any(_owns(pattern, key, exact_case) for pattern in patterns)
 
 
-def _owns(pattern: str, key: str) -> bool:
+def _owns(pattern: str, key: str, exact_case: bool) -> bool:
     if pattern in (".", "./"):
         return not key.startswith("../")
-    if f"{key}/".startswith(_key(pattern).rstrip("/") + "/"):
+    if f"{key}/".startswith(_key(pattern, exact_case).rstrip("/") + "/"):
         return True
     if not _WILDCARD.search(pattern):
         return False
-    return any(fnmatchcase(key, form) or fnmatchcase(key, f"{form}/*") for form in _spellings(pattern))
+    return any(fnmatchcase(key, form) or fnmatchcase(key, f"{form}/*") for form in _spellings(pattern, exact_case))
 
 
 class Footprint(NamedTuple):

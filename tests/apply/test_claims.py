@@ -20,6 +20,13 @@ def test_a_free_path_is_granted_and_a_manifest_brings_its_lock_file(repo):
     assert "web/yarn.lock" in repo.committed()
 
 
+def test_a_file_whose_name_differs_only_in_case_is_not_the_tasks(repo):
+    crew = Crew(repo, independent(1))
+    crew.workers["T1"] = crew.runs("echo mine > T1.TXT; echo ok > t1.txt")
+    crew.finish()
+    assert repo.dirt() == ["?? T1.TXT"]
+
+
 def test_a_path_that_a_running_task_owns_defers_the_claimant_at_no_cost(repo):
     crew = Crew(repo, independent(4), "caps: {attempts: 1}")
 
