@@ -174,6 +174,34 @@ def test_a_number_in_prose_does_not_reorder_numbered_tasks():
     assert waves(text) == "1 | 2"
 
 
+@pytest.mark.parametrize(
+    ("field", "expected"),
+    [
+        ("_Depende de: 1, 2_", "1 2 4 | 3"),
+        ("**Dependências**: tarefas 1 e 2", "1 2 4 | 3"),
+        ("Dépend de : 2 (bloque 4)", "1 2 4 | 3"),
+        ("Abhängig von: 4", "1 2 4 | 3"),
+        ("Зависит от: задачи 2, блокирует 4", "1 2 4 | 3"),
+        ("의존성: 1", "1 2 4 | 3"),
+        ("Depende de: ninguno", "1 2 3 4"),
+        ("Depende de: Requisito 2", "1 2 3 4"),
+        ("No depende de 2", "1 2 3 4"),
+    ],
+)
+def test_a_dependency_label_in_another_language_outranks_the_wave_graph(field, expected):
+    text = f"- [ ] 1. Uno\n- [ ] 2. Dos\n- [ ] 3. Tres\n  - {field}\n- [ ] 4. Cuatro\n" + wave_graph("1 2 3 4")
+    assert waves(text) == expected
+
+
+def test_a_range_in_another_language_is_filled_in():
+    text = "- [ ] 1. Uno\n- [ ] 2. Dos\n- [ ] 3. Tres\n- [ ] 4. Cuatro (depende de 1 a 3)\n"
+    assert waves(text + wave_graph("1 3", "2 4")) == "1 3 | 2 | 4"
+
+
+def test_a_dependency_label_in_another_language_frees_nothing():
+    assert waves("- [ ] 1. Uno\n- [ ] 2. Dos (depende de 1)\n- [ ] 3. Tres (depende de 1)\n") == "1 | 2 | 3"
+
+
 def test_a_blocks_field_holds_what_it_names():
     text = "- [ ] 1. a\n  Wave 1 | Blocked by: none | Blocks: 3\n- [ ] 2. b\n  Blocked by: -\n- [ ] 3. c\n  Blocked by: -\n"
     assert waves(text) == "1 2 | 3"

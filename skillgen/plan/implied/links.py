@@ -1,4 +1,4 @@
-"""Order that a plan gives outside its tasks' own clauses: "T2 depends on T1", a table, or a `Blocks:` field."""
+"""Order that a plan gives outside its tasks' own clauses: "T2 depends on T1", a table, or a field such as `Blocks:`."""
 
 import re
 from collections.abc import Iterator
@@ -17,6 +17,13 @@ _LABEL = (
 _DENIAL = r"(?:\bnot|n't|\bno|never|不|无)\W*+(?:\w++\W++)?\Z"
 _AUXILIARIES = r"\b(?:must|should|can|only|also|all|both|is|are|be|runs?|comes?|starts?|complete[sd]?|finish|done)\b"
 _BLOCKS_FIELD = r"(?:^[\s>*+-]*+|[|(]\s*+[*_]*+)blocks[*_]*+\s*+:([^|]*+)"
+_FOREIGN_FIELD = (
+    r"(?:^[\s>*_+-]*+|[|(]\s*+[*_]*+)"
+    r"(?:d[eé]pende?[mn]? de|d[eé]pend[eêa]nc(?:ia|e)s?|dipende da"
+    r"|abhängig(?: von|keiten)|зависи(?:т от|мости)|의존성?)"
+    r"(?![^\W_])[*_\s:]*+((?:[^|;()]|\([^()]*+\))*+)"
+)
+_MAY_BE_FOREIGN = ("pend", "abhängig", "зависи", "의존")
 _ABOUT_ORDER = r"(?i)depend|order|依[赖賴存]"
 _MOST_COLUMNS = 12
 
@@ -35,7 +42,7 @@ def read_links(outline: Outline, nodes: list[Node], ids: Ids) -> list[Link]:
     links: list[Link] = []
     for node in nodes:
         if node.kind != "check":
-            links += _blocks_fields(node, outline, ids)
+            links += _fields(node, outline, ids)
     header: list[str] = []
     for row in _rows_outside_tasks(outline):
         line = outline.folded[row].strip().casefold()
@@ -62,13 +69,25 @@ def _rows_outside_tasks(outline: Outline) -> Iterator[int]:
             yield row
 
 
-def _blocks_fields(node: Node, outline: Outline, ids: Ids) -> Iterator[Link]:
+def _fields(node: Node, outline: Outline, ids: Ids) -> Iterator[Link]:
     for row in node.item.rows:
-        line = outline.folded[row].casefold()
-        if "blocks" not in line or row in outline.hidden:
+        if row in outline.hidden:
             continue
-        for value in re.findall(_BLOCKS_FIELD, line):
-            yield from _links(row, [node], without_other_numbers(value), ids, subject_waits=False)
+        line = outline.folded[row].casefold()
+        if "blocks" in line:
+            for value in re.findall(_BLOCKS_FIELD, line):
+                yield from _links(row, [node], without_other_numbers(value), ids, subject_waits=False)
+        if any(word in line for word in _MAY_BE_FOREIGN):
+            for value in re.findall(_FOREIGN_FIELD, line):
+                yield _foreign_link(row, node, without_other_numbers(value), ids)
+
+
+def _foreign_link(row: int, node: Node, value: str, ids: Ids) -> Link:
+    """The words after "Depende de:" are not understood, so a task below counts only in the list that opens them."""
+    listed, rest = ids.leading_list(value)
+    above = [other for other in ids.find(listed + rest) if other.line < node.line]
+    named = dict.fromkeys([*above, *ids.find(listed)])
+    return Link(row + 1, [other for other in named if other not in node.lineage], [node], firm=True)
 
 
 def _cells(line: str) -> list[str]:

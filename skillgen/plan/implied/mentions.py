@@ -13,7 +13,7 @@ from skillgen.rules import MAX_EDGES
 
 _TOKEN = r"[a-z0-9]++(?:[._-][a-z0-9]++)*+"
 _TASK_PREFIX = r"^(?:task|todo)s?-?(?=\d)"
-_RANGE = r"[\s*`]*+(?:[-–—~〜]|\.{2,3}|to|through|至|到)[\s*`#]*+(?:tasks?\s*+)?"
+_RANGE = r"[\s*`]*+(?:[-–—~〜]|\.{2,3}|to|through|até|[aà]|bis|至|到)[\s*`#]*+(?:tasks?\s*+)?"
 _MORE = r"(?:[\s,/&+~–—-]|and\b)++"
 _OTHER_NUMBERS = (
     r"(?<![a-z-])(?:requirements?|reqs?|requisitos?|requerimientos?|exigences?|anforderung(?:en)?|需求|要件|요구\s?사항"
