@@ -95,6 +95,8 @@ class Git:
             raise SkillgenError("git is not on PATH; install git 2.36 or newer") from None
         output, said = process.communicate(input)  # Unlike `subprocess.run`, it does not kill git at Ctrl-C.
         if process.returncode and check:
+            if not os.path.isdir(store := variables.get("GIT_OBJECT_DIRECTORY", self.top)):
+                raise GitError(f"{store} was deleted while it was in use; run this again")
             if shutil.disk_usage(self.top).free < _FULL_BYTES:  # Git often says only that it could not write.
                 said += b"The disk is full."
             raise _failure(arguments, process.returncode, said)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from skillgen.errors import SkillgenError
 from skillgen.repo.shell import Exit
 from skillgen.rooms.checkout import Position, check_out, ignore, remove_untracked
 from skillgen.rooms.disk import make_folder, remove
@@ -50,7 +51,10 @@ class Room:
             except SetupFailed as failure:
                 return failure.exit
         self._watch.note_use()
-        return run_in_room(command, self.root, log, self._seconds, self._variables | {"CI": "true"})
+        outcome = run_in_room(command, self.root, log, self._seconds, self._variables | {"CI": "true"})
+        if not outcome.ok and not self.top.parent.exists():  # That failure says nothing about the commit.
+            raise SkillgenError(f"{self.top.parent} was deleted while it was in use; run this again")
+        return outcome
 
     def hook(
         self,

@@ -10,6 +10,7 @@ from crew import Crew, graph_plan, independent
 from scratch import CHANGE
 from visible import with_users_work
 
+AGENT = "echo ok > t1.txt; skillgen report demo $SKILLGEN_JOB --outcome done --summary s"
 LOSSES = {
     "rooms": 'rm -r "$XDG_CACHE_HOME/skillgen"',
     "a room's git": 'for room in "$XDG_CACHE_HOME"/skillgen/rooms/*/*/.git; do rm -r "$room"; echo x > "$room"; done',
@@ -49,6 +50,21 @@ def test_a_loss_while_work_is_in_review_costs_nothing(repo, loss):
     assert repo.dirt() == [" M README.md", "AM staged.txt", "?? idea.txt"]
 
 
+@pytest.mark.parametrize("driver", ["next", "run"])
+@pytest.mark.parametrize("loss", LOSSES)
+def test_a_loss_while_a_check_runs_costs_at_most_one_more_call(repo, tmp_path, loss, driver):
+    (tmp_path / "once.sh").write_text(f"rm {tmp_path}/once.sh; cd {repo.path}; {LOSSES[loss]}")
+    verify = f"verify: `sh {tmp_path}/once.sh; grep -q ok t1.txt`"
+    crew = Crew(repo, graph_plan(independent(1), T1=["files: t1.txt", verify]), "caps: {attempts: 1}")
+    if driver == "next":
+        crew.do(crew.next())
+    command = ("next", "demo") if driver == "next" else ("run", "demo", "--command", AGENT)
+    first = repo.run(*command)
+    assert not first.code or "was deleted while it was in use; run this again" in first.text
+    assert "No open debt" in repo.ok(*command)
+    assert crew.ticked() == ["T1"] and not repo.dirt() and not (tmp_path / "once.sh").exists()
+
+
 def test_work_is_read_again_when_git_prunes_the_only_copy_of_what_a_worker_staged(repo):
     crew = Crew(repo, independent(1))
     repo.hook("commit-msg", "false")
@@ -71,9 +87,7 @@ def test_with_the_store_deleted_the_users_later_edit_is_not_taken_for_the_work(r
 def test_work_from_a_room_is_done_again_at_no_cost_when_the_store_is_deleted(repo):
     crew = Crew(repo, independent(1), "caps: {attempts: 1}")
     repo.hook("commit-msg", "false")
-    repo.refused(
-        "run", "demo", "--command", "echo ok > t1.txt; skillgen report demo $SKILLGEN_JOB --outcome done --summary s"
-    )
+    repo.refused("run", "demo", "--command", AGENT)
     repo.hook("commit-msg", "true")
     repo.sh(LOSSES["the private store"])
     crew.finish()
@@ -125,9 +139,7 @@ def test_a_blocked_task_keeps_its_log_and_can_still_be_reproduced(repo):
 def test_one_change_that_ends_leaves_anothers_work_alone(repo):
     crew = Crew(repo, independent(1), files={"openspec/changes/other/tasks.md": "- [x] 1.1 Done\n"})
     repo.hook("commit-msg", "false")
-    repo.refused(
-        "run", "demo", "--command", "echo ok > t1.txt; skillgen report demo $SKILLGEN_JOB --outcome done --summary s"
-    )
+    repo.refused("run", "demo", "--command", AGENT)
     repo.hook("commit-msg", "true")
     assert repo.json("next", "other")["action"] == "done"
     crew.finish()
