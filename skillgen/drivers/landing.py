@@ -204,7 +204,7 @@ def conclude(session: Session, moving: Moving, facts: Sequence[Fact] = ()) -> bo
         return False
     session.append(Moved(arrived=True), Published(moving.facts), *_agreed_again(session, moving))
     session.events += facts
-    session.forget()
+    session.forget_checks()
     if tip == moving.commit:
         hooks.post_commit(session, tip, moving.branch, change.desk_file("post-commit.log"))
     return True

@@ -70,6 +70,10 @@ class Session:
         if self.change.git.position(self.change.branch) != (repository.tip, repository.branch):
             self.forget()
 
+    def forget_checks(self) -> None:
+        """Work has landed, so the checks that were kept for its sake are detected afresh."""
+        self._derived = None
+
     def append(self, *events: Event) -> None:
         self.events += self.change.append(*events)
 
