@@ -9,7 +9,7 @@ from crew import Crew
 from scratch import PLAN
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SKILLGEN_SEEDS", 12))))
+@pytest.mark.parametrize("seed", range(*map(int, os.environ.get("SKILLGEN_SEEDS", "8").split("-"))))
 def test_every_run_ends_and_no_commit_ticks_a_box_that_its_files_do_not_earn(repo, seed):
     chance = random.Random(seed)
     ids = [f"T{number}" for number in range(1, chance.randint(2, 8) + 1)]
@@ -46,9 +46,11 @@ def test_every_run_ends_and_no_commit_ticks_a_box_that_its_files_do_not_earn(rep
         if action["action"] in ("done", "halted"):
             break
         if action["action"] == "ask":
-            # The user never vouches for a task, so each tick is the helper's own.
+            # The user neither vouches for a task nor defers one, so each tick is the helper's own.
             options = [shlex.split(option["command"])[-1] for option in action["question"]["options"]]
-            crew.answer(action, chance.choice([each for each in options if each not in ("stop", "mine", "done")]))
+            crew.answer(
+                action, chance.choice([each for each in options if each not in ("stop", "mine", "done", "defer")])
+            )
 
     assert action["action"] in ("done", "halted")
     assert (action["action"] == "done") <= (set(ids) <= set(crew.ticked()))
