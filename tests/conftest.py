@@ -12,12 +12,32 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+GIT_CONFIG = """
+[user]
+name = Test
+email = test@example.com
+[init]
+defaultBranch = main
+[core]
+fsync = none
+[maintenance]
+auto = false
+"""
+
+
+@pytest.fixture(scope="session")
+def compiled_templates(tmp_path_factory):
+    """The one part of the cache that tests share, since compiling the briefs again is a tenth of a short test."""
+    return tmp_path_factory.mktemp("templates")
+
 
 @pytest.fixture(autouse=True)
-def isolated(tmp_path_factory, monkeypatch):
+def isolated(tmp_path_factory, compiled_templates, monkeypatch):
     """Nothing of the developer's own git, OpenCode or OpenSpec settings reaches a test."""
     home = tmp_path_factory.mktemp("home")
-    (home / ".gitconfig").write_text("[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n")
+    (home / ".gitconfig").write_text(GIT_CONFIG)
+    (home / ".cache/skillgen").mkdir(parents=True)
+    (home / ".cache/skillgen/templates").symlink_to(compiled_templates)
     for name in [name for name in os.environ if name.startswith(("GIT_", "XDG_"))]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(home / ".gitconfig"))

@@ -198,7 +198,7 @@ def conclude(session: Session, moving: Moving, facts: Sequence[Fact] = ()) -> bo
         writing.finish_move(store, tip, moving.edits)
     unfinished.unlink(missing_ok=True)
     session.forget()
-    change.read_record()
+    change.read_record(tip if facts and has_arrived else "")  # After a kill, another branch may be checked out.
     if not has_arrived:
         session.append(Moved(arrived=False))
         return False

@@ -1,6 +1,5 @@
 """Keeping secrets out of commits: files that are named like one, and tokens in an agent's words."""
 
-import os
 import posixpath
 import re
 from collections.abc import Mapping
@@ -40,7 +39,7 @@ _KEY = r"[^\s/~.]\S{15,}"
 def keys_in(variables: Mapping[str, str]) -> dict[str, bytes]:
     """Those of an environment's variables that surely hold a key."""
     named = {name: value for name, value in variables.items() if re.fullmatch(_KEY_NAME, name)}
-    return {name: os.fsencode(value) for name, value in named.items() if re.fullmatch(_KEY, value)}
+    return {name: value.encode(errors="surrogateescape") for name, value in named.items() if re.fullmatch(_KEY, value)}
 
 
 def is_secret_file(path: str) -> bool:

@@ -64,6 +64,7 @@ class Change:
         self._parsed: tuple[bytes, Plan] | None = None
         self._planned: tuple[Plan, list[str], Plan] | None = None
         self._record: Record | None = None
+        self._record_tip = ""
         self._state: State | None = None
         self._applied = 0
         self._untranslated = ""  # A tip against which the digests of format 1 have yet to be read.
@@ -158,9 +159,14 @@ class Change:
         return self._record or self.read_record()
 
     def read_record(self, tip: str = "") -> Record:
-        tip = tip or (f"refs/heads/{self.branch}" if self.branch else "HEAD")
-        name = f"{tip}:{self.git.in_repository(self.layout.record)}"
-        committed = self.git.raw("cat-file", "--filters", name, check=False)
+        """`tip` is the id of the branch's commit, if the caller knows it."""
+        if tip and tip == self._record_tip and self._record:
+            committed, _ = self._record.contents
+        else:
+            self._record_tip = tip
+            tip = tip or (f"refs/heads/{self.branch}" if self.branch else "HEAD")
+            name = f"{tip}:{self.git.in_repository(self.layout.record)}"
+            committed = self.git.raw("cat-file", "--filters", name, check=False)
         on_disk = committed if self.branch or not self.record_file.is_file() else self.record_file.read_bytes()
         if not self._record or self._record.contents != (committed, on_disk):
             self._record, self._state = Record(shown(self.record_file), committed, on_disk), None

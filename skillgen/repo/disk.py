@@ -40,14 +40,15 @@ def dirty_paths(git: Git, within: Collection[str] | None = None) -> dict[str, st
     new = [os.fsdecode(name) for name in re.findall(rb"(?<![^\0])\? ([^\0]+)", listed)]
     new = [path for path in new if not is_placeholder(git.top / path)]
     hidden = [os.fsdecode(name) for name in re.findall(rb"(?<![^\0])[a-zS] ([^\0]+)", listed)]
-    marks = {path: _mark(git.top / path) for path in (*states, *new, *_edited(git, hidden))}
+    marks = {path: mark_of(git.top / path) for path in (*states, *new, *_edited(git, hidden))}
     for path in states.keys() - new:
         if states[path] == "D " and marks[path]:
             marks[path] = UNTRACKED
     return {git.in_project(path): mark for path, mark in marks.items()}
 
 
-def _mark(path: Path) -> str:
+def mark_of(path: Path) -> str:
+    """What changes when a file does."""
     try:
         found = path.lstat()
     except FileNotFoundError, NotADirectoryError:

@@ -29,6 +29,7 @@ class GitRepository:
         self.tip, self.branch = change.git.position(change.branch)
         self._entries: dict[str, Entry] = {}
         self._uncommitted: dict[str, Entry | None] = {}
+        self._marks: dict[str, str] = {}  # Of each of those files, from before it was read.
         if change.branch:
             export(store, store.under(self.tip, [*change.layout.own, "openspec"]), change.home / "view")
         self.record = change.read_record(self.tip)
@@ -56,9 +57,7 @@ class GitRepository:
         """The documents and the config where the disk differs from the tip."""
         change, layout = self.change, self.change.layout
         created = [path for path in change.state.created if path not in self._committed]
-        dirty = disk.dirty_paths(
-            change.git, [layout.config] if change.branch else [*layout.own, layout.config, *created]
-        )
+        dirty = disk.dirty_paths(change.git, [layout.config]) if change.branch else self._dirty_nearby
         paths = [path for path in dirty if self._is_document(path) or path in created]
         if layout.config in dirty or layout.config not in self._committed or change.branch:
             paths.append(layout.config)
@@ -67,6 +66,17 @@ class GitRepository:
             paths += self._unlisted_plan()
         captured = self.store.capture({path: self._committed.get(path, "") for path in paths})
         return {path: entry for path, entry in captured.items() if entry != self._committed.get(path, "")}
+
+    @cached_property
+    def _nearby(self) -> set[str]:
+        """What every decision looks at: the documents, the config and the work. Git answers for all as quickly."""
+        layout, state = self.change.layout, self.change.state
+        work = {path for unit in state.units.values() for path in unit.work.edits}
+        return {*layout.own, layout.config, *state.created, *work}
+
+    @cached_property
+    def _dirty_nearby(self) -> dict[str, str]:
+        return disk.dirty_paths(self.change.git, self._nearby)
 
     def _unlisted_plan(self) -> list[str]:
         """A plan can lie among a host's files, which are otherwise passed over."""
@@ -143,13 +153,15 @@ class GitRepository:
         unseen = {path for path in paths if path not in self._uncommitted}
         if unseen and not self.change.branch:
             # The engine asks about one unit after another, and git answers for all of them as quickly.
-            unseen.update(path for unit in self.change.state.units.values() for path in unit.work.edits)
+            work = {path for unit in self.change.state.units.values() for path in unit.work.edits}
+            unseen |= work - self._uncommitted.keys()
+            self._marks |= {path: disk.mark_of(self.change.root / path) for path in unseen}
             self._uncommitted |= dict.fromkeys(unseen) | self._look_at(unseen)
         return {path: entry for path in paths if (entry := self._uncommitted.get(path)) is not None}
 
     def _look_at(self, paths: Collection[str]) -> dict[str, Entry]:
         git = self.change.git
-        dirty = disk.dirty_paths(git, paths)
+        dirty = self._dirty_nearby if self._nearby.issuperset(paths) else disk.dirty_paths(git, paths)
         known = self.at_tip(paths)
         ignored = [path for path in paths if not known[path] and is_file(git.top, git.in_repository(path))]
         return self.from_disk([path for path in paths if path in dirty or path in ignored], dirty, keep=False)
@@ -163,10 +175,14 @@ class GitRepository:
     def note_captured(self, entries: Mapping[str, Entry]) -> None:
         """These uncommitted files have just been read, so `uncommitted` need not read them again."""
         self._uncommitted |= entries
+        self._marks |= {path: self.dirty[path] for path in entries}
 
     def forget_disk(self) -> None:
-        vars(self).pop("dirty", None)
-        self._uncommitted = {}
+        """What was read of a file is kept if the file has not been written since."""
+        for name in ("dirty", "_dirty_nearby"):
+            vars(self).pop(name, None)
+        untouched = [path for path, mark in self._marks.items() if disk.mark_of(self.change.root / path) == mark]
+        self._uncommitted = {path: self._uncommitted[path] for path in untouched if path in self._uncommitted}
 
     def ignored(self, patterns: Sequence[str], since: float) -> list[str]:
         return disk.ignored_paths(self.change.git, patterns, since)

@@ -7,6 +7,7 @@ import stat
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import lru_cache
 from itertools import batched
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from skillgen.files import write_atomic
 from skillgen.repo.git import Git, GitError
 
 _PATHS_AT_ONCE = 200  # A command line has a limit.
+_LISTINGS_KEPT = 16
 _GITLINK = "160000"
 _DRAFT_REF = b"refs/skillgen-draft"  # `git fast-import` wants a name. It is reset before the end, and never written.
 
@@ -29,6 +31,7 @@ class Store:
         self.variables = {"GIT_OBJECT_DIRECTORY": str(self.folder)}
         self._time = int(time.time())
         self._commits: dict[bytes, str] = {}
+        self._list_tree = lru_cache(_LISTINGS_KEPT)(self._read_tree_listing)  # What a commit holds never changes.
         self.create()
 
     def create(self) -> None:
@@ -67,9 +70,8 @@ class Store:
 
     def _list(self, commit: str, paths: Collection[str], *flags: str) -> dict[str, Entry]:
         found = {}
-        for some in batched(map(self.git.in_repository, paths), _PATHS_AT_ONCE, strict=False):
-            command = ("--literal-pathspecs", "ls-tree", "-z", *flags, commit, "--", *some)
-            for row in self.git.fields(*command, env=self.variables):
+        for some in batched(sorted(map(self.git.in_repository, paths)), _PATHS_AT_ONCE, strict=False):
+            for row in self._list_tree(*flags, commit, "--", *some):
                 meta, path = row.split("\t", 1)
                 mode, kind, id = meta.split()
                 if kind != "tree":
@@ -81,6 +83,9 @@ class Store:
         files = {entry for entry in entries if entry and not entry.startswith(_GITLINK)}
         lost = self.git.missing([entry.split()[1] for entry in files], self.variables)
         return {entry for entry in files if entry.split()[1] in lost}
+
+    def _read_tree_listing(self, *arguments: str) -> list[str]:
+        return self.git.fields("--literal-pathspecs", "ls-tree", "-z", *arguments, env=self.variables)
 
     def diff(self, old: str, new: str) -> dict[str, Edit]:
         fields = self.git.fields("diff-tree", "-r", "-z", "--no-renames", old, new, env=self.variables)

@@ -134,7 +134,7 @@ def _two_trees(store: Store, edits: Mapping[str, Edit]) -> Iterator[tuple[dict[s
     store.capture({path: entry for path, entry in before.items() if entry in lost})
     with store.index_of(before) as variables:
         store.git("update-index", "-q", "--refresh", env=variables, check=False)
-        yield variables, store.commit(None, before), store.commit(None, after)
+        yield variables, store.git("write-tree", env=variables), store.commit(None, after)
 
 
 def write_files(store: Store, edits: Mapping[str, Edit]) -> None:
