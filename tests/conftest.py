@@ -25,6 +25,11 @@ auto = false
 """
 
 
+def pytest_xdist_auto_num_workers():
+    """Many tests wait for an agent or a time limit, and leave their core idle meanwhile."""
+    return os.process_cpu_count() + 2
+
+
 @pytest.fixture(scope="session")
 def compiled_templates(tmp_path_factory):
     """The one part of the cache that tests share, since compiling the briefs again is a tenth of a short test."""

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import signal
 import subprocess
 import sys
 from collections.abc import Collection, Iterable, Mapping
@@ -78,6 +79,7 @@ class Git:
         """With `detach`, git holds our lock and leaves our process group, so that a kill lets it finish."""
         variables = environment(GIT_OPTIONAL_LOCKS="0", LC_ALL="C", **(env or {}))
         held = [self.lock] if detach and self.lock is not None and sys.platform != "win32" else []
+        is_apart = detach or (self.is_shielded and "-S" not in arguments)  # Signing needs the terminal.
         try:
             process = subprocess.Popen(
                 ["git", "-c", "core.fsmonitor=false", *arguments],  # A file system monitor would inherit the lock.
@@ -86,7 +88,7 @@ class Git:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
-                start_new_session=detach or (self.is_shielded and "-S" not in arguments),  # Signing needs the terminal.
+                start_new_session=is_apart,
                 pass_fds=held,
             )
         except FileNotFoundError as error:
@@ -94,6 +96,8 @@ class Git:
                 raise
             raise SkillgenError("git is not on PATH; install git 2.36 or newer") from None
         output, said = process.communicate(input)  # Unlike `subprocess.run`, it does not kill git at Ctrl-C.
+        if is_apart and process.returncode == -signal.SIGINT:  # It came in the instant before git left our group.
+            return self.raw(*arguments, input=input, env=env, check=check, detach=detach)
         if process.returncode and check:
             if not os.path.isdir(store := variables.get("GIT_OBJECT_DIRECTORY", self.top)):
                 raise GitError(f"{store} was deleted while it was in use; run this again")
