@@ -10,7 +10,7 @@ import sysconfig
 import tempfile
 from pathlib import Path
 
-sys.path[1:1] = [str(Path(__file__).parent.parent / folder) for folder in ("tests", "tests/hosts")]
+sys.path[1:1] = [str(Path(__file__).parent.parent / "tests")]
 
 import commands
 import growth
@@ -18,7 +18,6 @@ import prompts
 import schedules
 import teams
 import unattended
-import wall_time
 
 import skillgen
 
@@ -33,7 +32,6 @@ SECTIONS = {
     "run": unattended.wall_time,
     "suite": unattended.with_a_slow_suite,
     "driver": unattended.driver,
-    "hosts": wall_time.on_the_real_host,
 }
 
 if __name__ == "__main__":
