@@ -9,7 +9,7 @@ import sys
 import click
 import pytest
 from crew import DIAMOND, Crew
-from scratch import ROOT
+from scratch import PLAN, ROOT
 
 import skillgen
 from skillgen.cli import cli
@@ -113,3 +113,14 @@ def test_a_schema_lists_every_role(schema):
     text = (ROOT / f"schemas/{schema}.json").read_text()
     missing = [role for role in ROLES if f'"{role}"' not in text]
     assert not missing, f"add {missing} to schemas/{schema}.json, wherever it has the other roles"
+
+
+@pytest.mark.parametrize(
+    "arguments", ["waves demo --format mermaid", "waves demo --json", "lint --fix", "lint nope", "lint --help"]
+)
+def test_a_command_that_imports_on_use_prints_the_same_as_a_process(repo, arguments):
+    Crew(repo, DIAMOND, "max_parallel: 2")
+    before = repo.read(PLAN)
+    as_process = repo.sh(f"skillgen {arguments}", check=False)
+    repo.write({PLAN: before})
+    assert as_process == repo.run(*arguments.split())

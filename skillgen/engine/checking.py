@@ -57,13 +57,14 @@ def binding_checks(now: Situation) -> list[Check]:
     return [Check(command) for command in now.project_checks if command not in now.state.advisory]
 
 
-def failure_of(now: Situation, units: Sequence[Unit]) -> Checked | None:
+def failure_of(now: Situation, units: Sequence[Unit], *, with_suite: bool = True) -> Checked | None:
     """The first thing that these units fail together. The hook goes first, so that a formatter costs no second run."""
     trial = trial_of(now, units)
     if now.repository.is_hooked and (failure := first_failure(now, trial, [PRE_COMMIT])):
         return failure
     own = [Check(verify.command) for verify in verifies_of(now, units)]
-    return first_failure(now, trial, [*own, *binding_checks(now)])
+    suite = binding_checks(now) if with_suite else []
+    return first_failure(now, trial, [*own, *suite])
 
 
 def first_failure(now: Situation, trial: Trial, checks: Sequence[Check], *, rerun: bool = True) -> Checked | None:

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from skillgen.engine import evidence, messages, questions
 from skillgen.engine.blame import Blame, blame
 from skillgen.engine.checking import failure_of, first_failure, tasks_of, trial_of, verifies_of
-from skillgen.engine.events import Batched, Checked, Failed, Held, Released, Retried
+from skillgen.engine.events import Batched, Checked, Failed, Held, Released, Retried, Weighed
 from skillgen.engine.facts import Landed
 from skillgen.engine.failing import describe, failed_check, marks
 from skillgen.engine.progress import verifies
+from skillgen.engine.reviews import gates_for
 from skillgen.engine.situation import Situation
 from skillgen.engine.steps import Append, Halted, Land, Step
 from skillgen.engine.units import Unit
@@ -25,6 +26,8 @@ def advance(now: Situation, ready: Sequence[Unit]) -> Step | None:
     batch = [unit for unit in waiting if unit.id in now.state.batch]
     if not batch:
         return Append([Batched(_next_batch(now, waiting))])
+    if not held and (weighed := _before_the_suite(now, batch)):
+        return Append(weighed)
     if held and not failure_of(now, [*held, *batch]):
         return _land(now, [*held, *batch])
     if held and not now.is_isolated:  # The held work is on the disk, so nothing can be tried without it.
@@ -33,6 +36,14 @@ def advance(now: Situation, ready: Sequence[Unit]) -> Step | None:
     if not failure:
         return _land(now, batch)
     return _deal_with(now, blame(now, batch, failure), failure, held)
+
+
+def _before_the_suite(now: Situation, batch: Sequence[Unit]) -> list[Weighed]:
+    """Under `run` the tip moves during a review, so the project's checks wait until after it, and run only once."""
+    is_to_be_reviewed = any(unit.idle is None and gates_for(now, unit) for unit in batch)
+    if not now.in_rooms or not is_to_be_reviewed or failure_of(now, batch, with_suite=False):
+        return []
+    return evidence.weigh(now, batch)
 
 
 def _next_batch(now: Situation, waiting: Sequence[Unit]) -> list[str]:

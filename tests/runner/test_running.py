@@ -77,6 +77,21 @@ def test_other_work_lands_while_a_review_goes_on_and_a_judge_changes_nothing(rep
     ).index("T1:")
 
 
+def test_the_suite_runs_once_for_each_landing_though_the_tip_moves_during_reviews(repo, tmp_path):
+    agents = Agents(repo, DIAMOND, f"checks: ['echo >> {tmp_path}/runs']\n")
+    agents.run()
+    landings = len(repo.json("status", "demo")["waves"])
+    assert agents.starts("spec-reviewer") and len((tmp_path / "runs").read_text()) == landings + 1
+
+
+def test_reviewed_work_that_fails_the_suite_does_not_land(repo):
+    plan = graph_plan(independent(1)).replace("part T1", "part T1 [critical]")
+    agents = Agents(repo, plan, PARALLEL + "checks: ['! grep -qs bad t1.txt']\n")
+    agents.worker = "echo ok bad > $FILE"
+    agents.run(ending="halted")
+    assert agents.starts() == ["T1", "T1"] and not agents.chat.ticked()
+
+
 def test_a_failed_review_and_a_failed_closing_gate_each_go_to_a_worker(repo):
     plan = graph_plan(independent(1)).replace("part T1", "part T1 [critical]")
     agents = Agents(repo, plan, PARALLEL)
