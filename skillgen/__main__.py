@@ -5,8 +5,8 @@ lazy from skillgen.cli import run
 
 # Collecting cycles, while modules load and at exit, is a fifth of a short command's time. A long one still collects.
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
-# These run at every commit, and use little of what click and markdown-it import: a tenth of their time.
-_IMPORT_ON_USE = ("waves", "lint")
+# These are short, and use little of what they and their libraries import. Not loading it saves a tenth of their time.
+_IMPORT_ON_USE = ("waves", "lint", "status", "summary")
 
 
 def main() -> None:

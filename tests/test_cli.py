@@ -116,10 +116,21 @@ def test_a_schema_lists_every_role(schema):
 
 
 @pytest.mark.parametrize(
-    "arguments", ["waves demo --format mermaid", "waves demo --json", "lint --fix", "lint nope", "lint --help"]
+    "arguments",
+    [
+        "waves demo --format mermaid",
+        "waves demo --json",
+        "lint --fix",
+        "lint nope",
+        "lint --help",
+        "status",
+        "status demo --json",
+        "summary demo",
+    ],
 )
 def test_a_command_that_imports_on_use_prints_the_same_as_a_process(repo, arguments):
-    Crew(repo, DIAMOND, "max_parallel: 2")
+    crew = Crew(repo, DIAMOND, "max_parallel: 2")
+    crew.finish("--only", "T2")
     before = repo.read(PLAN)
     as_process = repo.sh(f"skillgen {arguments}", check=False)
     repo.write({PLAN: before})

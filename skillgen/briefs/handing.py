@@ -16,6 +16,7 @@ def hand_out(change: Change, jobs: Sequence[Job]) -> list[dict[str, Any]]:
     tidy(change)
     unwritten = [job for job in jobs if not _is_current(change, job)]
     if unwritten:
+        change.prepare_desk()
         briefing = Briefing(change)
         for job in unwritten:
             write_atomic(_path(change, job), f"{briefing.text(job)}\n{_stamp(change, job)}")
@@ -35,7 +36,7 @@ def _path(change: Change, job: Job) -> Path:
     folder = host_named(change.config.host).brief_folder(change.config, job.role)
     if folder:
         return change.root / folder / f"skillgen-{change.slug}-{job.id}.md"
-    return change.desk_file(f"{job.id}.md")
+    return change.desk / f"{job.id}.md"
 
 
 def _stamp(change: Change, job: Job) -> str:

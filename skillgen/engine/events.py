@@ -405,3 +405,6 @@ class Migrated(Event):
     """What the old engine had under way was taken over."""
 
     last_job: int
+
+
+KINDS = Event.kinds  # Every event and fact, by the name that it is stored under.

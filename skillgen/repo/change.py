@@ -144,11 +144,14 @@ class Change:
 
     def desk_file(self, name: str) -> Path:
         """A place for a brief or a log, in a folder that git ignores and anyone may delete between waves."""
+        self.prepare_desk()
+        return self.desk / name
+
+    def prepare_desk(self) -> None:
         self.desk.mkdir(parents=True, exist_ok=True)
         ignore = self.desk.parent / ".gitignore"
         if not ignore.exists() or not ignore.stat().st_size:
             ignore.write_text("*\n")
-        return self.desk / name
 
     @cached_property
     def journal(self) -> Journal:

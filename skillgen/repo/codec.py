@@ -6,7 +6,7 @@ from functools import cache
 from types import NoneType, UnionType
 from typing import Any, TypeAliasType, get_args, get_origin
 
-from skillgen.engine import events  # noqa: F401  Its classes must exist to be found by name.
+from skillgen.engine.events import KINDS
 from skillgen.engine.facts import Event, as_dataclass
 
 FORMAT = 2
@@ -33,9 +33,9 @@ def encode(value: Any) -> Any:
 
 
 def decode(data: dict[str, Any]) -> Event:
-    if data["v"] > FORMAT or data["type"] not in Event.kinds:
+    if data["v"] > FORMAT or data["type"] not in KINDS:
         raise Newer
-    event: Event = _reader(Event.kinds[data["type"]])(data)
+    event: Event = _reader(KINDS[data["type"]])(data)
     return event
 
 
