@@ -41,7 +41,7 @@ def _steps(now: Situation) -> Iterator[Step]:
         consent = _attempt(preflight.require_consent, now) if now.in_rooms else None  # There it takes an agent.
         yield consent or _take_in(now)
     elif now.state.pending("apply") and not now.in_rooms:  # A wave in chat is dealt with once all of it has reported.
-        yield from (stages.overtaken(unit) for unit in _units(now) if stages.has_landed_elsewhere(now, unit))
+        yield from (stages.overtaken(unit) for unit in _units(now) if stages.is_called_off(now, unit))
         if rebriefed := revisions.rebriefed(now):
             yield Append(rebriefed)
     elif step := guards.disturbance(now):

@@ -30,7 +30,7 @@ def take_in(state: State, note_command: str, paths: Sequence[str], *, is_undistu
 
 def rebriefed(now: Situation) -> list[Rebriefed]:
     """A worker in chat that has changed no file yet is to work from its brief as the note has left it."""
-    if not now.state.revised or now.state.revised != now.repository.documents_digest:
+    if not now.is_as_noted:
         return []
     found = []
     for unit in now.state.units.values():

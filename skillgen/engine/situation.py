@@ -123,6 +123,11 @@ class Situation(NamedTuple):
     def tier(self) -> Tier:
         return tier_of(self.state, self.plan, self.config)
 
+    @property
+    def is_as_noted(self) -> bool:
+        """Whether the documents are as the main agent left them, when it took a note in during these jobs."""
+        return bool(self.state.revised) and self.state.revised == self.repository.documents_digest
+
     def asked_of(self, tasks: Sequence[str]) -> str:
         """A digest of these tasks' words and requirements."""
         requirements = [self.repository.coverage.of(self.plan.tasks[id]) for id in tasks]

@@ -39,8 +39,10 @@ def is_overtaken(now: Situation, unit: Unit) -> bool:
     return any(id not in now.plan.tasks or now.plan.tasks[id].done for id in unit.tasks)
 
 
-def has_landed_elsewhere(now: Situation, unit: Unit) -> bool:
-    """A tick that came with its line in the record, unlike one that is made by hand, needs no question."""
+def is_called_off(now: Situation, unit: Unit) -> bool:
+    """Unlike an edit by hand, these need no question: a task that a note removed, and a tick with its record line."""
+    if now.is_as_noted and any(id not in now.plan.tasks for id in unit.tasks):
+        return True
     return any(id in now.state.ticks and id in now.plan.ticked for id in unit.tasks)
 
 

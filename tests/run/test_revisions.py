@@ -165,3 +165,15 @@ def test_a_change_that_propose_revises_passes_its_gates_again_and_is_asked_about
     crew.finish("--phase", "propose")
     assert repo.subjects()[-1] == "chore(demo): revise" and not repo.dirt()
     assert "T1:" in crew.next()["question"]["text"]
+
+
+def test_a_note_that_removes_a_running_task_ends_its_job_and_leaves_its_files(repo):
+    crew = Crew(repo, {"T1": [], "T2": []}, "tiers: {trivial: 0}")
+    crew.next()
+    repo.ok("note", "demo", "Drop T2")
+    action = crew.next()
+    repo.write({PLAN: graph_plan({"T1": []}), "t2.txt": "half"})
+    take_in(repo, action)
+    assert [job["tasks"] for job in crew.next()["jobs"]] == [["T1"]]
+    crew.finish()
+    assert crew.ticked() == ["T1"] and repo.dirt() == ["?? t2.txt"]
