@@ -78,3 +78,11 @@ def test_after_a_follow_up_the_tester_repeats_only_what_failed_unless_the_spec_c
     first, second = crew.briefs(role="tester")
     assert "Run every scenario" in first and "the link is dead" in second
     assert ("Run every scenario" in second, "Repeat only" in second) == (edits_spec, not edits_spec)
+
+
+def test_a_retry_that_reports_done_does_not_tick_the_task_that_needs_a_person(repo):
+    crew = Crew(repo, "- [ ] 1.1 One\n- [ ] 1.2 Look at staging\n", "checks: ['! grep -q bad a.txt']\n")
+    first = crew.writes({"a.txt": "bad"}, "needs-user", "--task", "1.2")
+    crew.workers["1.1"] = crew.in_turn(first, crew.writes({"a.txt": "ok"}))
+    assert "Only a person can do 1.2: Look at staging\nj1 says" in crew.go()["question"]["text"]
+    assert crew.ticked() == ["1.1"]

@@ -1,5 +1,7 @@
 """How the state changes from a job's dispatch to the capture of its work."""
 
+from dataclasses import replace
+
 from skillgen.engine import events, facts
 from skillgen.engine.ownership import still_disowned
 from skillgen.engine.state import State
@@ -79,9 +81,10 @@ def _claimed(state: State, claim: events.Claimed) -> None:
 
 def _reported(state: State, report: events.Reported) -> None:
     state.last_job = max(state.last_job, int(report.job[1:]))
+    said, report = report.outcome, _still_parked(state, report)
     some_are_done = bool(report.parked) and len(report.parked) < len(report.tasks)
     _end_job(state, report.job, "done" if some_are_done else report.outcome, report.summary)
-    state.outcomes[report.job] = report.outcome
+    state.outcomes[report.job] = said
     if report.gate:
         gate = state.gates[report.gate]
         gate.summary = report.summary
@@ -94,10 +97,24 @@ def _reported(state: State, report: events.Reported) -> None:
         task = state.tasks[id]
         task.tries += 1
         task.handoff = report
-        if id in report.parked or report.outcome == "spec-problem":
+        is_newly_parked = id in report.parked and not _needs_person(state, id)
+        if is_newly_parked or report.outcome == "spec-problem":
             task.waiting = report
     if unit := state.unit_of(report.job):
         unit.report = report
+
+
+def _still_parked(state: State, report: events.Reported) -> events.Reported:
+    """A retry takes all of a unit's tasks again, but one that needs a person stays the user's to settle."""
+    waiting = [id for id in report.tasks if _needs_person(state, id)]
+    if not waiting or report.role != "worker" or report.outcome not in ("done", "needs-user"):
+        return report
+    return replace(report, outcome="needs-user", parked=list(dict.fromkeys([*report.parked, *waiting])))
+
+
+def _needs_person(state: State, id: str) -> bool:
+    waiting = state.tasks[id].waiting
+    return bool(waiting and waiting.outcome == "needs-user")
 
 
 def _captured(state: State, unit: Unit, event: events.Captured) -> None:
