@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 from typing import NamedTuple
+lazy from tempfile import TemporaryDirectory
 
 from skillgen import __version__, vendored
 from skillgen.config import Config, load_config
@@ -20,6 +21,7 @@ from skillgen.repo.git import Git
 from skillgen.rooms import pool
 from skillgen.rules import SKILLS, judges_of
 lazy from skillgen.pack.build import build_pack, left_behind
+lazy from skillgen.pack.zipapp import make_zipapp
 
 _REVIEWERS = (*judges_of("task"), "verifier")
 
@@ -81,11 +83,15 @@ def _vendored_helper(config: Config, pack: Path) -> str:
     python = shutil.which("python3")
     if not python:
         raise SkillgenError("the skills call python3, which is not on PATH; install Python 3.15 or newer")
-    for archive in pack.glob(f"*-apply/{vendored.ARCHIVE}"):
+    with TemporaryDirectory() as folder:
+        # A pack's helper is the repository's code, which doctor does not run. A copy of this skillgen starts alike.
+        archive = vendored.running_archive() or Path(folder, "skillgen.pyz")
+        if not archive.exists():
+            archive.write_bytes(make_zipapp(None))
         done = subprocess.run([python, archive, "--version"], capture_output=True, text=True, errors="replace")
-        if done.returncode:
-            reason = done.stderr.removesuffix("status: error\n")[-300:]
-            raise SkillgenError(f"the skills call {python}, which cannot run the vendored helper: {reason}")
+    if done.returncode:
+        reason = done.stderr.removesuffix("status: error\n")[-300:]
+        raise SkillgenError(f"the skills call {python}, which cannot run the vendored helper: {reason}")
     if Git(config.home)("check-ignore", str(pack / MANIFEST), check=False):
         raise SkillgenError("git ignores the vendored pack, so teammates will not get it; take it out of .gitignore")
     return "vendored"

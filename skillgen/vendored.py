@@ -17,13 +17,13 @@ ARCHIVE = "scripts/skillgen.pyz"
 
 def pack_folder() -> Path | None:
     """The pack that holds the running helper, if it is a vendored one."""
-    archive = _running_archive()
+    archive = running_archive()
     return Path(os.path.normpath(archive / "../../..")) if archive else None
 
 
 def helper() -> str:
     """The command that starts the running helper."""
-    archive = _running_archive()
+    archive = running_archive()
     return command_for(archive) if archive else "skillgen"
 
 
@@ -42,7 +42,7 @@ def command_for(archive: Path) -> str:
     return f'python3 "$(git rev-parse --show-toplevel)/{escaped}"'
 
 
-def _running_archive() -> Path | None:
+def running_archive() -> Path | None:
     path = Path(__file__).parent.parent
     return path.resolve() if path.suffix == ".pyz" else None
 

@@ -1,4 +1,5 @@
 import re
+import sys
 
 import pytest
 from scratch import ROOT
@@ -90,6 +91,14 @@ def test_a_python_that_cannot_run_the_vendored_helper_fails(repo, examine, no_op
     (no_openspec / "python3").chmod(0o755)
     level, message = examine()["helper"]
     assert level == "fail" and message.endswith("needs Python 3.15")
+
+
+def test_the_repositorys_own_helper_is_not_run(repo, examine, no_openspec):
+    repo.ok("build", "--vendor")
+    (no_openspec / "python3").symlink_to(sys.executable)
+    repo.write({".opencode/skills/skillgen-apply/scripts/skillgen.pyz": "open('was-run', 'w')"})
+    checks = examine()
+    assert checks["helper"][0] == "ok" and checks["pack"][0] == "fail" and not repo.has("was-run")
 
 
 def test_old_snapshots_are_named_with_a_command_that_deletes_just_them(repo, examine):
