@@ -20,7 +20,8 @@ def halted_report(change: Change, phase: str, halted: Halted) -> Path:
         for ids in _by_last_failure(change, halted).values()
     ]
     values = {"change": change.name, "reason": halted.text, "blocked": blocked, "stashes": list(stashes(change))}
-    text = Templates(change.config, change.helper).render("halted.md.j2", **values, resume=change.again(phase))
+    templates = Templates(change.config, change.helper)
+    text = templates.render("halted.md.j2", **values, resume=change.again(phase), is_run=change.verb == "run")
     path = change.desk_file("halted.md")
     write_atomic(path, text)
     return path

@@ -31,7 +31,7 @@ def next_command(name: str, more: tuple[str, ...], phase: str, only: tuple[str, 
     change = Change(name)
     change.flags = [f"--only {quoted(id)}" for id in tasks]
     action = next_action(change, phase, tasks)
-    lines = [*action["notices"], *(_dispatch_lines(change, action) if "jobs" in action else ending_lines(action))]
+    lines = [*action["notices"], *_agents_lines(change, action)]
     finish(as_json, action, lines, action["action"], code=int(action["action"] == "halted"))
 
 
@@ -42,18 +42,24 @@ def named_tasks(only: tuple[str, ...], more: tuple[str, ...]) -> list[str]:
     return [*only, *more]
 
 
-def _dispatch_lines(change: Change, action: Outcome) -> Iterator[str]:
-    yield from host_named(change.config.host).dispatch_lines([job["call"] for job in action["jobs"]])
-    yield f"When all have returned: {change.again(action['phase'])}"
+def _agents_lines(change: Change, action: Outcome) -> Iterator[str]:
+    match action["action"]:
+        case "dispatch":
+            yield from host_named(change.config.host).dispatch_lines([job["call"] for job in action["jobs"]])
+            yield f"When all have returned: {change.again(action['phase'])}"
+        case "ask":
+            language = action["language"]
+            how = f", with the question and its options put into {language}" if language else ""
+            text, *options = ending_lines(action)
+            yield from (f"Ask the user{how}: {text}", *options)
+        case _:
+            yield from ending_lines(action)
 
 
 def ending_lines(action: Outcome) -> Iterator[str]:
     match action["action"]:
         case "ask":
-            language = (
-                f", with the question and its options put into {action['language']}" if action["language"] else ""
-            )
-            yield f"Ask the user{language}: {action['question']['text']}"
+            yield action["question"]["text"]
             yield from (f"- {option['label']}: {option['command']}" for option in action["question"]["options"])
         case "work":
             yield action["what"]

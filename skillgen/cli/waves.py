@@ -70,7 +70,7 @@ def _text(plan: Plan, tier: str, jobs: list[PlannedJob], style: Style) -> Iterat
     if plan.critical_path:
         yield f"Critical path: {' -> '.join(plan.critical_path)}"
     if tier == "trivial" and jobs:
-        yield "In the trivial tier, apply takes these one at a time, with no reviews."
+        yield "In the trivial tier, apply takes these one at a time, and reviews only weakly checked work."
     elif any(task.batch is not None for task in plan.open[1:]):
         yield "A task that states no dependencies waits for all above it. The propose skill can upgrade the plan."
 

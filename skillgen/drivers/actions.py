@@ -18,7 +18,7 @@ def conclude(change: Change, phase: str, action: steps.Action) -> Outcome:
         if action.id != change.state.stopped:
             return _ask(change, phase, action)
         change.append(Answered(action.id, ""))  # So that the next call asks again.
-        action = steps.Halted(f"The user chose to stop at this question:\n{action.text}")
+        action = steps.Halted(f"The answer to this question was to stop:\n{action.text}")
     withdraw_question(change)
     if isinstance(action, steps.Done):
         return {"action": "done", "summary": action.text + debt_listing(change)}

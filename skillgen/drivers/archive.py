@@ -57,7 +57,7 @@ def _archive(session: Session, override: str | None) -> None:
     result = prepared(change.root, change.folder, bases=bases(change), reasons=list(_unfinished(now)))
     reasons = [*result.objections, *_objections_of_git(session, result)]
     if reasons and not override:
-        advice = f"If the user wants it all the same: {change.command('archive', '--override', repr('their reason'))}"
+        advice = f"A person may override that: {change.command('archive', '--override', repr('their reason'))}"
         raise SkillgenError("\n- ".join([f"{change.name} was not archived:", *reasons]) + f"\n{advice}")
     why = masked(override or "") if reasons else ""
     landed = Landed("archive", folder=result.destination, override=why, overridden=reasons)
@@ -71,7 +71,7 @@ def _unfinished(now: Situation) -> Iterator[str]:
     repository = now.repository
     reasons = list(unfinished(now.state, now.plan, now.config, repository.coverage, repository.documents_digest))
     if now.state.open_notes:
-        reasons.insert(0, "a note of the user's has not been put into the documents")
+        reasons.insert(0, "a note has not been put into the documents")
     if repository.undone:
         reasons.append(f"the commit of {some(repository.undone)} was undone")
     yield from (f"{reason}; run {now.again}" for reason in reasons)

@@ -18,7 +18,7 @@ def notices(change: Change, happened: Iterable[facts.Event]) -> Iterator[str]:
             case events.Held(unit):
                 yield f"The work of {unit} is held until later work makes it pass."
             case events.Stashed(commit, name) if name:
-                yield f'Stashed as "{name}". If the user wants it back: git stash apply {commit[:12]}'
+                yield f'Stashed as "{name}". If it is wanted back: git stash apply {commit[:12]}'
             case events.Reverting(undone=[_, *_]):
                 yield f"The commit of {some(event.undone)} was undone, so that is open again."
             case facts.Reopened(tasks, broken=True):

@@ -56,9 +56,10 @@ def finish(now: Situation) -> Step:
 
 
 def _tracked_elsewhere(now: Situation, lists: Sequence[str]) -> Halted:
+    verb = "run" if now.in_rooms else "next"
     return Halted(
         f"The change's OpenSpec schema also tracks {some(lists)}, where tasks are open. "
-        f"Apply each by its path, as in `{now.helper} next {quoted(lists[0])}`; then run {now.again}"
+        f"Apply each by its path, as in `{now.helper} {verb} {quoted(lists[0])}`; then run {now.again}"
     )
 
 

@@ -402,7 +402,7 @@ class Inherited(Event):
 
 
 class Migrated(Event):
-    """What the old engine had under way was taken over."""
+    """What 0.1 had under way was taken over."""
 
     last_job: int
 

@@ -1,4 +1,4 @@
-"""What `done` tells the main agent at the end of apply."""
+"""What `done` says at the end of apply: in chat to the main agent, and under `run` to the user."""
 
 from collections.abc import Iterator, Sequence
 
@@ -19,7 +19,7 @@ def _archive(now: Situation) -> str:
     command = f"{now.helper} archive {now.change}"
     if earlier := now.repository.stacked_on:
         return f"It builds on {some(earlier)}, which must be archived first. After that: {command}"
-    if now.in_rooms:  # There is no main agent, so the user reads this.
+    if now.in_rooms:
         return f"To merge the specs and commit: {command}"
     if now.state.through == now.repository.documents_digest:
         return f"The user has asked for the archive too, so run this now: {command}"
@@ -35,7 +35,8 @@ def _what_is_done(now: Situation) -> Iterator[str]:
         yield f"Every {'other ' if deferred or now.plan.left else ''}task of {now.change} is done and committed."
     if deferred:
         waiting = "; the archive waits for it" if now.layout.in_openspec else ""
-        yield f"Left for the user, who ticks it when it is done{waiting}: {some(deferred, 64)}."
+        whom = "you, to tick" if now.in_rooms else "the user, who ticks it"
+        yield f"Left for {whom} when it is done{waiting}: {some(deferred, 64)}."
     if now.state.waves:
         yield f"What was built: {now.helper} summary {now.change}"
     if now.config.start:
@@ -46,7 +47,7 @@ def _verdicts(now: Situation, judges: Sequence[str]) -> Iterator[str]:
     for role in judges:
         gate = now.state.gates[ROLES[role].gate]
         passed = "VERIFIED" if role == "verifier" else "passed"
-        verdict = passed if gate.outcome == "pass" else "accepted by the user"
+        verdict = passed if gate.outcome == "pass" else "did not pass, and was accepted"
         yield f"{role.capitalize()}: {verdict}. {gate.summary[:400]}".rstrip()
 
 
@@ -64,7 +65,9 @@ def _weak_evidence(now: Situation) -> Iterator[str]:
 def _drift(now: Situation) -> Iterator[str]:
     handoffs = [handoff for id in now.plan.tasks if (handoff := now.state.tasks[id].handoff)]
     drift = list(dict.fromkeys(f"{some(each.tasks, 3)}: {text}" for each in handoffs for text in each.departures))
-    if drift:
+    if drift and now.in_rooms:
+        yield f"Workers departed from their briefs. If the specs should say so, edit them and run {now.again}:"
+    elif drift:
         yield (
             "Tell the user of these, once. If one is behaviour that the delta specs lack, offer to add it; "
             "if they agree, edit the specs yourself and run next again, which reviews and commits the edit:"

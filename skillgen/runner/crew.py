@@ -102,8 +102,10 @@ class Crew:
         """After any other chore the engine asks the user if it must. A note would only be given to an agent again."""
         refusal = chores.take(self._session, ending)
         if chore.note and refusal:
+            notes = "".join(f"\n> {note.text}" for note in self._session.change.state.open_notes)
             self._pace.stop(
-                f"An agent could not do this: {chore.text}\n{refusal}\nDo it yourself, then: {chore.command}"
+                f"An agent could not put your words into the documents ({some(chore.paths)}):{notes}\n"
+                f"{refusal}\nDo it yourself, then: {chore.command}"
             )
         elif chore.note:
             answers.take_in(self._session.change, chore.note)

@@ -1,5 +1,7 @@
 """What `run` asks, what `--yes` answers, and the hand-over with chat at each stage."""
 
+import re
+
 import pytest
 from agents import WRITE, Agents
 from crew import graph_plan, independent
@@ -51,6 +53,35 @@ def test_an_editor_may_neither_tick_a_box_nor_break_the_plan(repo, edit):
     repo.ok("note", "demo", "Make it green")
     agents.editor = f"sed -i '{edit}' {PLAN}"
     assert "was not taken" in agents.run(ending="halted")["reason"] and not repo.dirt()
+
+
+def test_what_is_printed_speaks_to_a_person(repo):
+    agents = Agents(repo, independent(3), PARALLEL + "caps: {attempts: 1}\nlanguage: Chinese\n")
+    agents.worker = f"""{WRITE}; more=(--departure "$TASK took a short cut")
+        test $TASK = T2 && outcome=needs-user
+        test $TASK = T3 && first_time && outcome=blocked"""
+    printed = []
+
+    def run(*flags):
+        printed.append(repo.run("run", "demo", "--command", agents.command, *flags).out)
+        return printed[-1]
+
+    def answer(choice):
+        [arguments] = re.findall(rf"(?m)skillgen (answer .* {choice})$", printed[-1])
+        repo.ok(*arguments.split())
+
+    assert run().startswith("Apply demo on the branch main")
+    answer("stop")
+    assert "was to stop" in run()
+    assert "Stashed as" in run("--yes") and "with your guidance" in printed[-1]
+    repo.ok("note", "demo", "Once more", "--task", "T3")
+    agents.editor = "outcome=blocked"
+    assert "could not put your words" in run()
+    agents.editor = ":"
+    assert "Only a person can do T2" in run()
+    answer("defer")
+    assert "Left for you" in run() and "T1 took a short cut" in printed[-1]
+    assert not re.findall(r"(?i).*\bthe user\b.*", "".join(printed))
 
 
 def test_an_editor_may_not_take_away_a_check_or_a_question(repo):

@@ -89,7 +89,7 @@ def _noted(state: State, note: events.Noted) -> None:
             gate.heard = True
     for unit in state.units.values():
         if unit.stage != "failed" and set(unit.tasks) & set(note.tasks):
-            unit.ending = "noted", "the user has said more about it"
+            unit.ending = "noted", "there is a new note about it"
 
 
 def _ruled(unit: Unit, paths: list[str], commit: bool) -> None:

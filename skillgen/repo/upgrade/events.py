@@ -22,7 +22,7 @@ def upgraded(old: Old) -> list[facts.Event]:
 
 
 def _events(old: Old) -> Iterator[facts.Event]:
-    """What only the old engine had use for gives nothing. A question that was open is asked afresh."""
+    """What only 0.1 had use for gives nothing. A question that was open is asked afresh."""
     match old["type"]:
         case kind if kind in _UNCHANGED:
             yield decode(old | {"v": FORMAT})

@@ -1,4 +1,4 @@
-"""Taking over, once, what the old engine left under way in a checkout."""
+"""Taking over, once, what 0.1 left under way in a checkout."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
