@@ -33,9 +33,10 @@ def archive(change: Change, override: str | None) -> str:
         raise SkillgenError("--override needs the user's reason, which is recorded")
     with change.driving(), closing(Session(change)) as session:
         effects.recover(session)
-        if not change.folder.exists() and not change.state.archiving and change.project.archived_plan(change.name):
+        has_landed = _has_landed(session)
+        if not change.folder.exists() and not has_landed and change.project.archived_plan(change.name):
             raise SkillgenError(f"{change.name} is already archived; `{change.helper} status` lists the others")
-        if change.plan_file.exists() or not change.state.archiving:  # Otherwise only the clearing up is left.
+        if change.plan_file.exists() or not has_landed:  # Otherwise only the clearing up is left.
             _archive(session, override)
         folder, branch = change.state.archiving, session.repository.branch
         _move_the_rest(change.folder, change.root / folder)
@@ -46,6 +47,15 @@ def archive(change: Change, override: str | None) -> str:
     lines = [f"Archived {change.name} as {folder}, and committed on {branch}; nothing is pushed."]
     lines += [f"Overridden: {reason}" for reason in state.landings[-1].overridden]
     return "\n".join(lines) + debt_listing(change)
+
+
+def _has_landed(session: Session) -> bool:
+    """An archive that was begun may have been refused by a hook, or made on another branch."""
+    folder = session.change.state.archiving
+    if not folder:
+        return False
+    record = f"{folder}/{RECORD}"
+    return bool(session.repository.at_tip([record])[record])
 
 
 def _archive(session: Session, override: str | None) -> None:

@@ -32,3 +32,12 @@ def test_an_active_change_comes_first_but_a_leftover_folder_is_none(archived):
     assert active_or_archived("demo").is_archived
     archived.write({"openspec/changes/demo/proposal.md": "## Why\n"})
     assert not active_or_archived("demo").is_archived
+
+
+def test_an_archive_that_a_hook_refused_is_not_taken_for_made(repo, documents, openspec):
+    repo.git("branch", "old")
+    Crew(repo, independent(1), files=documents).finish()
+    repo.hook("commit-msg", "exit 1")
+    assert "hook rejected" in repo.refused("archive", "demo")
+    repo.git("switch", "-q", "old")
+    assert "no such plan" in repo.refused("archive", "demo")
