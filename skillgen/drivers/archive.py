@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
-from skillgen.drivers import effects, landing
+from skillgen.drivers import effects, landing, stashing
 from skillgen.drivers.ledger import debt_listing
 from skillgen.drivers.proposing import bases
 from skillgen.drivers.session import Session
@@ -25,6 +25,7 @@ from skillgen.plan.edit import set_boxes
 from skillgen.repo.change import Change
 from skillgen.repo.record import state_in
 from skillgen.reports.chat_usage import chat_spending
+from skillgen.reports.remarks import stashes
 from skillgen.rules import PLAN, RECORD
 
 
@@ -40,13 +41,14 @@ def archive(change: Change, override: str | None) -> str:
             _archive(session, override)
         folder, branch = change.state.archiving, session.repository.branch
         _move_the_rest(change.folder, change.root / folder)
+        stashed = list(stashes(change))
         change.journal.path.unlink()  # The archived record holds every fact, and the name is free again.
     shutil.rmtree(change.home, ignore_errors=True)
     shutil.rmtree(change.desk, ignore_errors=True)
     state = state_in(change.root / folder / RECORD)
     lines = [f"Archived {change.name} as {folder}, and committed on {branch}; nothing is pushed."]
     lines += [f"Overridden: {reason}" for reason in state.landings[-1].overridden]
-    return "\n".join(lines) + debt_listing(change)
+    return "\n".join([*lines, *stashed]) + debt_listing(change)
 
 
 def _has_landed(session: Session) -> bool:
@@ -71,6 +73,8 @@ def _archive(session: Session, override: str | None) -> None:
         raise SkillgenError("\n- ".join([f"{change.name} was not archived:", *reasons]) + f"\n{advice}")
     why = masked(override or "") if reasons else ""
     landed = Landed("archive", folder=result.destination, override=why, overridden=reasons)
+    if now.state.units:  # Held or failed work, which may be only in the store that is about to go.
+        stashing.close_wave(session, "had not landed at the archive")
     session.append(Archiving(result.destination))
     message = messages.about(change.config, change.name, "archive")
     spent = chat_spending(change).spent  # The journal, by which the host's history is read, is about to go.

@@ -1,4 +1,6 @@
 import pytest
+from agents import Agents
+from crew import Crew, graph_plan, independent
 
 from skillgen.repo.change import active_or_archived
 
@@ -41,3 +43,13 @@ def test_an_archive_that_a_hook_refused_is_not_taken_for_made(repo, documents, o
     assert "hook rejected" in repo.refused("archive", "demo")
     repo.git("switch", "-q", "old")
     assert "no such plan" in repo.refused("archive", "demo")
+
+
+def test_an_override_stashes_held_work_that_only_the_store_has(repo, documents, openspec):
+    plan = graph_plan({"T1": [], "T2": ["T1"]}, T1=["files: tests/"])
+    agents = Agents(repo, plan, "checks: ['! test -e tests/new.sh']\ncaps: {attempts: 1}", documents)
+    agents.worker = "if test $TASK = T1; then mkdir tests; echo held > tests/new.sh; else outcome=blocked; fi"
+    agents.run(ending="halted")
+    assert "git stash apply" in repo.ok("archive", "demo", "--override", "Enough")
+    repo.git("stash", "pop")
+    assert repo.read("tests/new.sh") == "held\n"
