@@ -72,7 +72,8 @@ def _archive(session: Session, override: str | None) -> None:
         advice = f"A person may override that: {change.command('archive', '--override', repr('their reason'))}"
         raise SkillgenError("\n- ".join([f"{change.name} was not archived:", *reasons]) + f"\n{advice}")
     why = masked(override or "") if reasons else ""
-    landed = Landed("archive", folder=result.destination, override=why, overridden=reasons)
+    overridden = [reason.removesuffix(f"; run {now.again}") for reason in reasons]  # That may hold a local path.
+    landed = Landed("archive", folder=result.destination, override=why, overridden=overridden)
     if now.state.units:  # Held or failed work, which may be only in the store that is about to go.
         stashing.close_wave(session, "had not landed at the archive")
     session.append(Archiving(result.destination))

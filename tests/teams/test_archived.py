@@ -1,6 +1,7 @@
 import pytest
 from agents import Agents
 from crew import Crew, graph_plan, independent
+from scratch import Repo
 
 from skillgen.repo.change import active_or_archived
 
@@ -53,3 +54,10 @@ def test_an_override_stashes_held_work_that_only_the_store_has(repo, documents, 
     assert "git stash apply" in repo.ok("archive", "demo", "--override", "Enough")
     repo.git("stash", "pop")
     assert repo.read("tests/new.sh") == "held\n"
+
+
+def test_an_override_in_a_subfolder_commits_no_local_path(repo, documents, openspec):
+    project = Repo(repo.path / "app")
+    Crew(project, independent(1), files=documents)
+    assert "Overridden: tasks are open: T1\n" in project.ok("archive", "demo", "--override", "Enough")
+    assert str(repo.path) not in repo.git("log", "-p")
