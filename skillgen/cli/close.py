@@ -1,5 +1,8 @@
 """The commands that take waves back or close a change."""
 
+import os
+from pathlib import Path
+
 import click
 
 from skillgen.cli.output import json_option, reply
@@ -27,7 +30,9 @@ def rollback_command(name: str, keep: int | None, as_json: bool) -> None:
 @json_option
 def archive_command(name: str, override: str | None, as_json: bool) -> None:
     """Have OpenSpec merge a finished change's specs, and commit."""
-    reply(as_json, archive(Change(name), override))
+    change = Change(name)
+    _step_out_of(change)
+    reply(as_json, archive(change, override))
 
 
 @click.command("abandon")
@@ -38,4 +43,13 @@ def abandon_command(name: str, as_json: bool) -> None:
 
     Open work and uncommitted documents go to a stash. Code that has landed stays.
     """
-    reply(as_json, abandon_change(name))
+    change = Change(name)
+    reply(as_json, abandon_change(str(change.plan_file) if _step_out_of(change) else name))
+
+
+def _step_out_of(change: Change) -> bool:
+    """The change's folder is about to go, and nothing can be named relative to a folder that is gone."""
+    is_inside = Path.cwd() != change.root and Path.cwd().is_relative_to(change.folder)
+    if is_inside:
+        os.chdir(change.root)
+    return is_inside

@@ -1,7 +1,7 @@
 import pytest
 from agents import Agents
 from crew import Crew, graph_plan, independent
-from scratch import Repo
+from scratch import CHANGE, Repo
 
 from skillgen.repo.change import active_or_archived
 
@@ -61,3 +61,10 @@ def test_an_override_in_a_subfolder_commits_no_local_path(repo, documents, opens
     Crew(project, independent(1), files=documents)
     assert "Overridden: tasks are open: T1\n" in project.ok("archive", "demo", "--override", "Enough")
     assert str(repo.path) not in repo.git("log", "-p")
+
+
+@pytest.mark.parametrize("verb", ["archive", "abandon"])
+def test_a_change_can_be_closed_from_inside_its_folder(repo, documents, openspec, verb):
+    Crew(repo, independent(1), files=documents).finish()
+    repo.sh(f"cd {CHANGE} && skillgen {verb} demo")
+    assert not repo.has(CHANGE) and not repo.dirt()
