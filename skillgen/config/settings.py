@@ -36,7 +36,7 @@ _ENTRY = re.compile(
 
 def parse_settings(source: str, path: str) -> dict[str, Any]:
     """The keys that `source` sets. `path` names the file in errors."""
-    reader = _Reader(_ENTRY.sub(_with_plain_punctuation, source), path)
+    reader = _Reader(_ENTRY.sub(_with_plain_punctuation, _with_plain_spaces(source)), path)
     settings = reader.read()
     host = host_named(settings.get("host", DEFAULT))
     for role, choice in settings.get("roles", {}).items():
@@ -47,8 +47,14 @@ def parse_settings(source: str, path: str) -> dict[str, Any]:
     return settings
 
 
+def _with_plain_spaces(source: str) -> str:
+    """Neither YAML nor a shell splits words at a pasted no-break space, or a full-width one, which quotes keep."""
+    text = re.sub(r"[\u00a0\u202f]", " ", source)
+    return re.sub(r"""("[^"\n]*"|'[^'\n]*')|\u3000""", lambda found: found[1] or " ", text)
+
+
 def _with_plain_punctuation(entry: re.Match[str]) -> str:
-    """Mend what leads up to a value: a Chinese keyboard types a full-width colon, and pasting brings odd spaces."""
+    """Mend what leads up to a value: a Chinese keyboard types a full-width colon."""
     lead = re.sub(r"[^\t]", " ", entry["indent"])
     if entry["dash"]:
         lead += "- "

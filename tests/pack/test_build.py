@@ -208,7 +208,9 @@ CLEAN = "host: opencode\nmax_parallel: 2\nchecks:\n  - make test\n"
     "saved",
     [
         "\ufeff" + CLEAN.replace("\n", " \t\r\n"),
-        CLEAN.replace(" ", "\u00a0").replace("make\u00a0", "make "),
+        CLEAN.replace(" ", "\u00a0"),
+        CLEAN.replace(" ", "\u3000"),
+        "{host:\u00a0opencode, checks: [make test],\nmax_parallel: 2}\u00a0# Pasted\n",
         CLEAN.replace(": ", "：").replace(":", "："),
         "Host: OpenCode\nMax-Parallel: '2'\nCHECKS: [make test]\nlanguage:\n",
     ],
