@@ -29,7 +29,8 @@ def read_lines(lines: Iterable[bytes], source: str, fix: str, first: int = 1) ->
         try:
             yield _read(text)
         except Newer:
-            raise SkillgenError(f"{source}:{number}: this was written by a newer skillgen; upgrade skillgen") from None
+            advice = f"upgrade skillgen. If the line was edited by hand, {fix}"
+            raise SkillgenError(f"{source}:{number}: this was written by a newer skillgen; {advice}") from None
         except ValueError, LookupError, TypeError, AttributeError, RecursionError:
             raise SkillgenError(f"{source}:{number}: this line is damaged; {fix}") from None
 

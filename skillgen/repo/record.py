@@ -80,9 +80,9 @@ class Record:
 def _by_id(content: bytes, source: str, *, lenient: bool = False) -> dict[str, Line]:
     """With `lenient`, a damaged line is passed over: the user has deleted or mended it on the disk."""
     if not lenient:
-        return {line.id: line for line in read_lines(content.split(b"\n"), source, _FIX)}
+        return {line.id: line for line in read_lines(content.splitlines(), source, _FIX)}
     found: dict[str, Line] = {}
-    for text in content.split(b"\n"):
+    for text in content.splitlines():
         with suppress(SkillgenError):
             found |= _by_id(text, source)
     return found

@@ -108,11 +108,21 @@ def test_lint_resolves_a_conflict_between_ticks_and_a_record_with_markers_opens_
     assert "<<<<<<<" not in bob.repo.read(RECORD) and len(bob.briefs()) == 1
 
 
+def test_a_record_opens_whole_with_any_line_ends(repo):
+    crew = Crew(repo, independent(2))
+    crew.finish()
+    saved, before = repo.read(RECORD), repo.json("status", "demo")
+    for ending in ("\r\n", "\r"):
+        repo.commit({RECORD: saved.replace("\n", ending)})
+        assert repo.json("status", "demo") == before
+
+
 @pytest.mark.parametrize(
     ("line", "said"),
     [
         ('{"v": 2, "id": "a", "at', "this line is damaged; restore it from git, or delete it"),
         ('{"v": 3, "id": "a", "at": 1, "type": "landed"}', "this was written by a newer skillgen; upgrade skillgen"),
+        ('{"v": 2, "id": "a", "at": 1, "type": "Lnded"}', "this was written by a newer skillgen; upgrade skillgen. If"),
     ],
 )
 @pytest.mark.parametrize("command", ["verify", "summary"])
