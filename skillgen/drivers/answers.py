@@ -55,16 +55,17 @@ def _again(change: Change) -> str:
     state = change.state
     if state.question:
         return state.question.again
+    phase = "apply" if change.plan_file.exists() else "propose"
     if state.pending():
-        return change.again(state.pending()[0].phase)
-    return change.again("apply" if change.plan_file.exists() else "propose")
+        phase = state.pending()[0].phase
+    return change.as_before() if phase == "apply" else change.again(phase)
 
 
 def answer(change: Change, id: str, choice: str) -> str:
     with change.journal.lock():
         asked = change.state.question
         if not asked or asked.question != id:
-            raise SkillgenError(f"{id} is not the open question; run {change.again()} to see what is due")
+            raise SkillgenError(f"{id} is not the open question; run {_again(change)} to see what is due")
         if choice not in asked.options:
             raise SkillgenError(f"{choice} is not an option; use one of {', '.join(asked.options)}")
         events, reply = asked.options[choice], ""

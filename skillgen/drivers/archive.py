@@ -65,7 +65,7 @@ def _archive(session: Session, override: str | None) -> None:
     if not change.in_openspec:
         raise SkillgenError(f"{now.layout.plan} is not in openspec/changes/, so OpenSpec cannot archive it")
     if now.state.is_under_way:
-        raise SkillgenError(f"a wave of {change.name} is open; finish it first: {change.again()}")
+        raise SkillgenError(f"a wave of {change.name} is open; finish it first: {change.as_before()}")
     result = prepared(change.root, change.folder, bases=bases(change), reasons=list(_unfinished(now)))
     reasons = [*result.objections, *_objections_of_git(session, result)]
     if reasons and not override:

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 
 from skillgen.briefs.handing import hand_out
 from skillgen.drivers.actions import Outcome, conclude, withdraw_question
-from skillgen.engine.events import Interrupted
+from skillgen.engine.events import Interrupted, Narrowed
 from skillgen.errors import SkillgenError
 from skillgen.hosts import host_named
 from skillgen.repo.change import Change
@@ -31,6 +31,9 @@ def next_action(change: Change, phase: str, only: Collection[str] = ()) -> Outco
             with closing(Session(change, only)) as session:
                 action = _drive(session, phase)
                 told = list(notices(change, session.events))
+        flags = [] if action["action"] == "done" else change.flags
+        if phase == "apply" and flags != change.state.narrowed:
+            change.append(Narrowed(flags))
         return {"change": change.name, "phase": phase, **action, "notices": told}
 
 

@@ -152,7 +152,7 @@ def claim(change: Change, id: str, typed: Sequence[str]) -> tuple[str, bool]:
         if id.lower() not in state.jobs and id.casefold() not in running:
             task = task_named(change, id)
             change.append(Named(task, paths))
-            return f"{task} may change {', '.join(paths)}. When all are named: {change.again()}", True
+            return f"{task} may change {', '.join(paths)}. When all are named: {change.as_before()}", True
         job = _open_job(change, running.get(id.casefold(), id))
         unit = state.unit_of(job.id)
         if job.role != "worker" or not unit:

@@ -54,7 +54,7 @@ def rollback(change: Change, keep: int | None) -> str:
                 raise
             lines.append(f"Rolled back and reopened {some(tasks)}.")
         session.append(RollingBack(None))
-        return "\n".join([*lines, f"To go on: {change.again()}"])
+        return "\n".join([*lines, f"To go on: {change.as_before()}"])
 
 
 def _open_workers_ticks(session: Session) -> None:

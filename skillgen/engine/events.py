@@ -60,6 +60,12 @@ class Opted(Event):
     tasks: list[str]
 
 
+class Narrowed(Event):
+    """The flags that `next` was last given, which other commands repeat when they print it."""
+
+    flags: list[str]
+
+
 class Asked(Event):
     """Each option holds the events that choosing it appends."""
 

@@ -33,6 +33,7 @@ class State:
     confirmed: set[str] = field(default_factory=set)
     agents: set[str] = field(default_factory=set)  # Empty until the start is confirmed. Chat is the empty string.
     opted: set[str] = field(default_factory=set)  # Optional tasks that are to be done.
+    narrowed: list[str] = field(default_factory=list)  # The `--only` flags of `next`, until it is done.
     may_dispatch: bool = False
     isolated: bool = True
     question: events.Asked | None = None

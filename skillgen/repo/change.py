@@ -90,6 +90,10 @@ class Change:
     def again(self, phase: str = "apply") -> str:
         return self.command(self.verb, *self.flags) if phase == "apply" else self.command("next", "--phase", phase)
 
+    def as_before(self) -> str:
+        """`again`, for a command other than the driver, which is not given its flags."""
+        return self.command("next", *self.state.narrowed)
+
     @cached_property
     def config(self) -> Config:
         return config_at(self.project.home)

@@ -1,7 +1,7 @@
 """Doing a part of a change: `--only`, deferred tasks, and what follows a closing gate's findings."""
 
 import pytest
-from crew import DIAMOND, Crew, independent
+from crew import DIAMOND, Crew, graph_plan, independent
 from scratch import CHANGE, PLAN
 
 LIGHT = "tiers: {trivial: 0}\n"
@@ -86,3 +86,13 @@ def test_a_retry_that_reports_done_does_not_tick_the_task_that_needs_a_person(re
     crew.workers["1.1"] = crew.in_turn(first, crew.writes({"a.txt": "ok"}))
     assert "Only a person can do 1.2: Look at staging\nj1 says" in crew.go()["question"]["text"]
     assert crew.ticked() == ["1.1"]
+
+
+def test_other_commands_repeat_only_until_those_tasks_are_done(repo):
+    crew = Crew(repo, graph_plan(independent(3), T1=[], T2=[]), LIGHT)
+    again = "next demo --only T1 --only T2\n"
+    assert crew.next("--only", "T1", "T2")["action"] == "work"
+    assert again in repo.ok("claim", "demo", "T1", "t1.txt") and again in repo.ok("note", "demo", "Be brief")
+    assert again in repo.sh(crew.next("--only", "T1", "T2")["command"]).out
+    crew.finish("--only", "T1", "T2")
+    assert "Next: skillgen next demo\n" in repo.ok("note", "demo", "Now the rest")

@@ -13,6 +13,8 @@ def apply_answer(state: State, event: facts.Event) -> None:
             _confirmed(state, event)
         case events.Opted(tasks):
             state.opted.update(tasks)
+        case events.Narrowed(flags):
+            state.narrowed = flags
         case events.Asked():
             state.question = event
         case events.Answered(question, choice):
