@@ -146,8 +146,8 @@ def _when_idle(now: Situation) -> Step | None:
         held = [id for unit in state.held for id in unit.tasks]
         skipped = [task.id for task in schedule.wanted(now) if task.id not in (*blocked, *held)]
         return Halted(f"Blocked: {some(blocked)}. Skipped as a result: {some(skipped) or 'none'}.", blocked)
-    if state.held:
-        return queue.release(now, state.held)
+    if state.held and (step := queue.release(now, state.held)):
+        return step
     for id, report in waiting.items():
         if id not in state.deferred:
             return questions.needs_user(now, id, report.summary)

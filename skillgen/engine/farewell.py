@@ -29,7 +29,10 @@ def _archive(now: Situation) -> str:
 def _what_is_done(now: Situation) -> Iterator[str]:
     deferred = [task.id for task in now.plan.open if task.id in now.state.deferred]
     outside = [task.id for task in now.plan.open if task.id not in deferred]
-    if outside:
+    if held := [id for unit in now.state.held for id in unit.tasks]:
+        yield f"The work of {some(held, 64)} is held, uncommitted, until a task outside --only makes it pass."
+        yield f"All else that was asked for is done and committed. Still open: {some(outside, 64)}."
+    elif outside:
         yield f"The tasks that were asked for are done and committed. Still open: {some(outside, 64)}."
     else:
         yield f"Every {'other ' if deferred or now.plan.left else ''}task of {now.change} is done and committed."

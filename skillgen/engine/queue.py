@@ -10,6 +10,7 @@ from skillgen.engine.facts import Landed
 from skillgen.engine.failing import describe, failed_check, marks
 from skillgen.engine.progress import verifies
 from skillgen.engine.reviews import gates_for
+from skillgen.engine.schedule import is_for_a_person
 from skillgen.engine.situation import Situation
 from skillgen.engine.steps import Append, Halted, Land, Step
 from skillgen.engine.units import Unit
@@ -100,14 +101,24 @@ def _hold_or_fail(now: Situation, unit: Unit, held: Sequence[Unit]) -> Step:
     return Append([failed_check(now, unit, failure, None) if failure else Held(unit.id)])
 
 
-def release(now: Situation, held: Sequence[Unit]) -> Step:
+def release(now: Situation, held: Sequence[Unit]) -> Step | None:
     """Nothing else can run: held work lands if it passes by now, or goes to a worker who may change code."""
     failure = failure_of(now, held)
     if not failure:
         return _land(now, held)
+    if _is_narrowed(now, held):
+        return None
     reason = f"{describe(failure)}, and no task is left that could make it pass"
     failed = Failed(held[0].id, marks(now, tasks_of(held)), "released", reason, 0, failure)
     return Append([Released([unit.id for unit in held]), failed])
+
+
+def _is_narrowed(now: Situation, held: Sequence[Unit]) -> bool:
+    """Whether `--only` leaves out a task that may yet make the held work pass."""
+    if now.only is None:
+        return False
+    accounted_for = {*now.only, *tasks_of(held)}
+    return any(task.id not in accounted_for and not is_for_a_person(now, task.id) for task in now.plan.open)
 
 
 def _land(now: Situation, batch: Sequence[Unit]) -> Step:

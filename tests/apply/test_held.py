@@ -119,3 +119,11 @@ def test_red_work_with_code_or_a_command_of_its_own_simply_fails(repo, fields):
     crew.workers["T1"] = crew.runs("echo false > tests/a.sh; touch app.sh")
     crew.finish(ending="halted")
     assert not crew.briefs("T2")
+
+
+def test_tests_stay_held_for_a_task_outside_only(repo):
+    crew = start(repo, {**CHAIN, "T3": []}, ["t2"])
+    for only in ("T1", "T3"):
+        assert "The work of T1 is held" in crew.finish("--only", only)["summary"]
+    crew.finish()
+    assert crew.waves() == ["Wave 1 (T3)", "Wave 2 (T1, T2)"] and len(crew.briefs("T1")) == 1
