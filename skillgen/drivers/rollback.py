@@ -16,6 +16,7 @@ from skillgen.engine.work import Entry
 from skillgen.errors import SkillgenError
 from skillgen.plan.reader import read
 from skillgen.repo.change import Change
+from skillgen.reports.viewing import viewed
 
 
 def rollback(change: Change, keep: int | None) -> str:
@@ -23,6 +24,7 @@ def rollback(change: Change, keep: int | None) -> str:
     with change.driving(), closing(Session(change)) as session:
         effects.recover(session)
         require_no_rival(change)
+        _require_its_branch(change)
         state = session.situation().state
         is_repeat = state.rolling_back is not None
         is_open = bool(state.units or state.pending("apply"))
@@ -55,6 +57,13 @@ def rollback(change: Change, keep: int | None) -> str:
             lines.append(f"Rolled back and reopened {some(tasks)}.")
         session.append(RollingBack(None))
         return "\n".join([*lines, f"To go on: {change.as_before()}"])
+
+
+def _require_its_branch(change: Change) -> None:
+    """After `run --branch`, the checkout's last wave is not the one that `status` shows."""
+    with viewed(str(change.plan_file)) as shown:
+        if shown.branch:
+            raise SkillgenError(f"the last waves of {change.name} are on the branch {shown.branch}; switch to it first")
 
 
 def _open_workers_ticks(session: Session) -> None:

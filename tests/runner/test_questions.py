@@ -147,3 +147,12 @@ def test_a_note_reopens_a_task_on_the_runs_own_branch(repo):
     repo.ok("note", "demo", "Say more", "--task", "T1")
     agents.run("--branch", "side")
     assert repo.git("show", "side:t1.txt") == "ok\nok" and not repo.dirt()
+
+
+def test_rollback_after_a_run_on_its_own_branch_reverses_no_wave_of_the_checkout(repo):
+    agents = Agents(repo, {"T1": [], "T2": ["T1"]})
+    agents.run("--only", "T1")
+    agents.run("--branch", "side")
+    assert "on the branch side" in repo.refused("rollback", "demo") and repo.has("t1.txt")
+    repo.git("switch", "-q", "side")
+    assert "reopened T2." in repo.ok("rollback", "demo")
