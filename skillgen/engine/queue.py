@@ -7,12 +7,12 @@ from skillgen.engine.blame import Blame, blame
 from skillgen.engine.checking import failure_of, first_failure, tasks_of, trial_of, verifies_of
 from skillgen.engine.events import Batched, Checked, Failed, Held, Released, Retried, Weighed
 from skillgen.engine.facts import Landed
-from skillgen.engine.failing import describe, failed_check, marks
+from skillgen.engine.failing import describe, failed, failed_check, marks
 from skillgen.engine.progress import verifies
 from skillgen.engine.reviews import gates_for
-from skillgen.engine.schedule import is_for_a_person
+from skillgen.engine.schedule import is_for_a_person, with_needs
 from skillgen.engine.situation import Situation
-from skillgen.engine.steps import Append, Halted, Land, Step
+from skillgen.engine.steps import Append, Halted, Land, Step, some
 from skillgen.engine.units import Unit
 from skillgen.engine.work import Check
 from skillgen.plan.paths import owns
@@ -36,6 +36,8 @@ def advance(now: Situation, ready: Sequence[Unit]) -> Step | None:
     failure = failure_of(now, batch)
     if not failure:
         return _land(now, batch)
+    if len(held) < len(now.state.held):  # Under `run`, held work that it may need is still being reviewed.
+        return None
     return _deal_with(now, blame(now, batch, failure), failure, held)
 
 
@@ -62,12 +64,23 @@ def _deal_with(now: Situation, found: Blame, failure: Checked, held: Sequence[Un
     if not found.culprits:
         return _red_tip(now, failure)
     unit = found.culprits[0]
+    if sent_back := _sent_back(now, unit):
+        reason = f"the work of {some(sent_back)}, which it builds on, was sent back"
+        return Append([failed(now, unit, "interrupted", reason)])
     is_own_command = bool(found.verify and set(found.verify.tasks) & set(unit.tasks))
     if held and not unit.released and (is_own_command or _builds_on(now, unit, held)):
         return _hold_or_fail(now, unit, held)
     if len(found.culprits) == 1 and _must_fail_first(now, unit, failure):
         return Append([Held(unit.id)])
     return Append([failed_check(now, each, failure, found.verify) for each in found.culprits])
+
+
+def _sent_back(now: Situation, unit: Unit) -> list[str]:
+    """The tasks that a unit needs, whose work was held until a review or a note took it away."""
+    others = [other for other in now.state.units.values() if other is not unit and not other.held]
+    away = [other for other in others if other.failure and other.failure.outcome in ("review", "noted")]
+    needed = with_needs(now.plan, unit.tasks) if away else set()
+    return [id for id in tasks_of(away) if id in needed and not is_for_a_person(now, id)]
 
 
 def _red_tip(now: Situation, failure: Checked) -> Step | None:
@@ -109,8 +122,8 @@ def release(now: Situation, held: Sequence[Unit]) -> Step | None:
     if _is_narrowed(now, held):
         return None
     reason = f"{describe(failure)}, and no task is left that could make it pass"
-    failed = Failed(held[0].id, marks(now, tasks_of(held)), "released", reason, 0, failure)
-    return Append([Released([unit.id for unit in held]), failed])
+    retry = Failed(held[0].id, marks(now, tasks_of(held)), "released", reason, 0, failure)
+    return Append([Released([unit.id for unit in held]), retry])
 
 
 def _is_narrowed(now: Situation, held: Sequence[Unit]) -> bool:

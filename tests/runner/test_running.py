@@ -233,3 +233,15 @@ def test_a_branch_of_its_own_refuses_an_uncommitted_plan(repo):
     repo.edit(PLAN, "part T1", "all of T1")
     assert "not committed" in agents.run("--branch", "side", ending="error")["error"]
     assert repo.git("branch", "--list", "side") == ""
+
+
+@pytest.mark.parametrize("verdict", ["pass", "fail"])
+def test_work_is_not_charged_while_the_held_tests_that_it_needs_are_reviewed_or_redone(repo, verdict):
+    fields = {"T1": ["files: tests/T1"], "T2": ["files: tests/T2"], "T3": ["files: t3.txt", "verify: `sh tests/T2`"]}
+    plan = graph_plan({"T1": [], "T2": ["T1"], "T3": ["T2"]}, **fields)
+    agents = Agents(repo, plan, f"checks: ['! test -e tests || test -e t3.txt']\ncaps: {{attempts: 1}}\n{PARALLEL}")
+    write_test = "mkdir -p tests; echo 'test -e t3.txt' >> tests/$TASK"
+    agents.worker = f"if test $TASK = T3; then {WRITE}; else {write_test}; fi"
+    agents.judge = f"if test $SKILLGEN_ROLE$TASK = spec-reviewerT2 && first_time; then sleep 2; outcome={verdict}; fi"
+    agents.run()
+    assert agents.chat.waves() == ["Wave 1 (T1, T2, T3)"] and "exited with" not in agents.said
