@@ -95,6 +95,7 @@ class Deferred(Fact):
     """The user will do this task after the closing gates."""
 
     task: str
+    terms: str = ""  # A digest of its words. Once they change, its id may be another task's.
 
 
 class Advisory(Fact):

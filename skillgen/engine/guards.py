@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from skillgen.engine.events import Agreed, Confirmed, Reverting
+from skillgen.engine.events import Agreed, Confirmed, Resolved, Reverting
 from skillgen.engine.facts import Reopened
-from skillgen.engine.progress import unexplained_ticks
+from skillgen.engine.progress import terms, unexplained_ticks
 from skillgen.engine.situation import Situation
 from skillgen.engine.steps import STOP, Append, Ask, Option, Revert, Step, some
 
@@ -23,7 +23,15 @@ def disturbance(now: Situation) -> Step | None:
         return question
     if unticked := [task.id for task in now.plan.open if task.id in state.ticks]:
         return Append([Reopened(unticked)])
+    if reworded := _reworded(now):
+        return Append([Reopened(reworded), Resolved(reworded)])
     return None
+
+
+def _reworded(now: Situation) -> list[str]:
+    """Open tasks that have the id of a deferred one, but not its words. They go to a worker."""
+    deferred = [task.id for task in now.plan.open if task.id in now.state.deferred]
+    return [id for id in deferred if now.state.deferred_as[id] not in ("", terms(now.plan, [id]))]
 
 
 def agreement(now: Situation) -> Agreed:

@@ -121,9 +121,10 @@ def _vouching(now: Situation, id: str) -> events.Resolved:
 
 
 def needs_user(now: Situation, id: str, summary: str) -> Ask:
+    deferred = facts.Deferred(id, terms(now.plan, [id]))
     options = [
         Option("done", "I have done it: tick it, unverified", [_vouching(now, id)]),
-        Option("defer", "I will do it later: go on to the closing reviews", [facts.Deferred(id)]),
+        Option("defer", "I will do it later: go on to the closing reviews", [deferred]),
         Option("retry", "A worker can do it now", [events.Resolved([id])]),
         STOP,
     ]

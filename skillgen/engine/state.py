@@ -18,6 +18,7 @@ class State:
     broken: set[str] = field(default_factory=set)
     retired: set[str] = field(default_factory=set)
     deferred: set[str] = field(default_factory=set)
+    deferred_as: dict[str, str] = field(default_factory=dict)  # A digest of each task's words at that time.
     advisory: set[str] = field(default_factory=set)
     follow_ups: set[str] = field(default_factory=set)
     followed: facts.Followed | None = None  # The latest.

@@ -96,3 +96,12 @@ def test_other_commands_repeat_only_until_those_tasks_are_done(repo):
     assert again in repo.sh(crew.next("--only", "T1", "T2")["command"]).out
     crew.finish("--only", "T1", "T2")
     assert "Next: skillgen next demo\n" in repo.ok("note", "demo", "Now the rest")
+
+
+def test_a_new_task_that_takes_the_id_of_a_deferred_one_goes_to_a_worker(repo):
+    crew = Crew(repo, "- [ ] 1.1 Look at staging\n")
+    crew.workers["1.1"] = crew.says("needs-user")
+    crew.answer(crew.go(), "defer")
+    crew.finish()
+    repo.write({PLAN: "- [ ] 1.1 Write the parser\n- [ ] 1.2 Look at staging\n"})
+    assert crew.next()["jobs"][0]["tasks"] == ["1.1", "1.2"]

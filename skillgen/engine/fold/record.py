@@ -19,8 +19,9 @@ def apply_fact(state: State, fact: facts.Fact) -> None:
             state.ticks[task] = state.ticks[task]._replace(terms=terms, requirements=requirements)
         case facts.Retired(command):
             state.retired.add(command)
-        case facts.Deferred(task):
+        case facts.Deferred(task, terms):
             state.deferred.add(task)
+            state.deferred_as[task] = terms
         case facts.Advisory(command):
             state.advisory.add(command)
         case facts.Judged():
