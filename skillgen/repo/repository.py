@@ -111,10 +111,17 @@ class GitRepository:
 
     @cached_property
     def undone(self) -> list[str]:
-        landed = {tick.task for landing in self.record.undone for tick in landing.ticks}
+        gone = [landing for landing in self.record.undone if not self._was_brought_back(landing.id)]
+        landed = {tick.task for landing in gone for tick in landing.ticks}
         ticked = [id for id, task in self.plan.tasks.items() if task.done and id in landed]
         unrecorded = [id for id in ticked if id not in self.change.state.ticks]
         return [id for id in unrecorded if id not in self._ticked_at_tip]  # A squash may have left only the record out.
+
+    def _was_brought_back(self, landing: str) -> bool:
+        """As from the archive: the tip no longer has the change, but the landing's commit is on the branch."""
+        if self._committed.get(self.change.layout.plan):
+            return False
+        return bool(self.change.git("rev-list", "-1", "--fixed-strings", f"--grep={landing}", self.tip))
 
     @cached_property
     def _ticked_at_tip(self) -> Collection[str]:

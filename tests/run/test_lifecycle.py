@@ -271,13 +271,15 @@ def test_a_name_that_a_teammate_archived_and_used_again_starts_afresh(repo, crew
     repo.ok("archive", "demo")
 
 
-def test_a_change_that_is_brought_back_from_the_archive_can_go_on(repo, crew, openspec):
+@pytest.mark.parametrize("is_committed", [True, False])
+def test_a_change_that_is_brought_back_from_the_archive_can_go_on(repo, crew, openspec, is_committed):
     repo.commit(documents(1) | {"skillgen.yaml": ""})
     crew.answer(crew.next(), "go")
     crew.finish()
     repo.ok("archive", "demo")
     repo.git("checkout", "HEAD~", "--", CHANGE)
-    repo.commit()
+    if is_committed:
+        repo.commit()
     repo.write({PLAN: graph_plan(independent(2)).replace("[ ] T1", "[x] T1")})
     crew.answer(crew.next(), "go")
     crew.finish()
