@@ -56,6 +56,8 @@ def _on_disk(session: Session, unit: Unit) -> dict[str, Entry]:
     """A new secret must not enter git, so it stays where it is. So does a file that was only taken out of git."""
     repository = session.repository
     paths = set(pick(session, unit).paths) - _shared_with_user(session, unit) - _shared_with_others(session, unit)
+    if unit.stage in ("queued", "failed"):  # Its worker has ended, so what else has appeared in its folders is not its.
+        paths &= unit.work.edits.keys()
     tracked = [path for path in paths if repository.dirty.get(path) != UNTRACKED]
     known = repository.at_tip(tracked)
     safe = [path for path in tracked if known[path] or not is_secret_file(path)]

@@ -127,3 +127,13 @@ def test_tests_stay_held_for_a_task_outside_only(repo):
         assert "The work of T1 is held" in crew.finish("--only", only)["summary"]
     crew.finish()
     assert crew.waves() == ["Wave 1 (T3)", "Wave 2 (T1, T2)"] and len(crew.briefs("T1")) == 1
+
+
+def test_a_rollback_leaves_what_the_user_has_since_put_in_the_held_works_folder(repo):
+    crew = start(repo, CHAIN, ["t2"])
+    crew.do(crew.next())
+    crew.next()
+    repo.write({"tests/mine.sh": "true\n", "tests/old.sh": "true # Edited\n"})
+    repo.ok("rollback", "demo")
+    assert repo.dirt() == [" M tests/old.sh", "?? tests/mine.sh"]
+    assert repo.git("stash", "show", "--name-only") == "tests/t2.sh"
