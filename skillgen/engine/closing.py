@@ -5,7 +5,7 @@ from itertools import count
 
 from skillgen.config import Config
 from skillgen.engine import gates, messages, preflight, questions
-from skillgen.engine.checking import first_failure, trial_of
+from skillgen.engine.checking import binding_checks, first_failure, trial_of
 from skillgen.engine.events import Job, Swept
 from skillgen.engine.facts import Followed, Landed, Reopened
 from skillgen.engine.farewell import farewell
@@ -70,7 +70,8 @@ def _last_pass(now: Situation, subject: str) -> Step:
         preflight.require_consent(now)
     failure = first_failure(now, trial_of(now), [Check(verify.command) for verify in verifies])
     if not failure:
-        return Append([Swept(subject)])
+        red = first_failure(now, trial_of(now), _new_checks(now))
+        return questions.red(now, red) if red else Append([Swept(subject)])
     if failure.setup:
         return questions.red(now, failure)
     verify = next(each for each in verifies if each.command == failure.check.command)
@@ -80,6 +81,14 @@ def _last_pass(now: Situation, subject: str) -> Step:
     message = messages.about(now.config, now.name, f"reopen {some(tasks)}, whose command no longer passes")
     untick = sorted(now.plan.reopened_with(tasks))
     return Land(message, Landed("documents"), untick=untick, facts=[Reopened(tasks, broken=True)])
+
+
+def _new_checks(now: Situation) -> list[Check]:
+    """Checks are fixed at a dispatch, so those that the last work itself brought have never run."""
+    if not now.state.waves:
+        return []
+    passed = {command for tick in now.state.waves[-1].ticks for command in tick.commands}
+    return [check for check in binding_checks(now) if masked(check.command) not in passed]
 
 
 def _follow_up(now: Situation, keys: Sequence[str], subject: str) -> Land:

@@ -98,3 +98,12 @@ def test_a_command_that_reopening_did_not_mend_may_be_retired(repo, retry):
     crew.answer(crew.go(), "retire", "broken")
     assert "Retired command: grep -q T1 a.txt" in crew.finish()["summary"]
     assert crew.ticked() == ["T1", "T2"] and not repo.dirt()
+
+
+def test_a_check_that_the_last_task_brought_runs_before_the_end(repo):
+    crew = Crew(repo, {"T1": []})
+    crew.workers["T1"] = crew.writes({"t1.txt": "ok", "Makefile": "test:\n\tfalse\n"})
+    action = crew.go()
+    assert "`make test` exited" in action["question"]["text"]
+    crew.answer(action, "accept", "red")
+    assert "Advisory check: make test" in crew.finish()["summary"]
