@@ -1,9 +1,8 @@
-"""`summary` and `verify` on a finished change of 200 tasks, in CPU time, which a busy machine alters least."""
+"""`summary` and `verify` on a finished change of 200 tasks."""
 
-import resource
 import subprocess
 
-from measure import OPENSPEC, once, project, random_graph
+from measure import OPENSPEC, fastest, project, random_graph
 from scratch import PLAN
 
 
@@ -21,8 +20,7 @@ def _row(repo):
     script = "".join(f"bash -c '{each}'\n" for each in repo.read(PLAN).split("`")[1::2])
     commands = {"listing": OPENSPEC, "summary": ["skillgen", "summary", "demo"]}
     commands |= {"alone": ["sh", "-ec", script], "verify": ["skillgen", "verify", "--strict"]}
-    rounds = [{name: _cpu_time(command, repo) for name, command in commands.items()} for _ in range(7)]
-    times = {name: min(each[name] for each in rounds) for name in commands}
+    times = fastest(commands, repo, runs=7)
     return (
         f"{int(repo.git('rev-list', '--count', 'HEAD')):,} commits",
         f"{times['listing']:.0f} ms",
@@ -31,13 +29,6 @@ def _row(repo):
         f"{times['alone']:.0f} ms",
         f"{times['verify'] - times['alone']:.0f} ms",
     )
-
-
-def _cpu_time(command, repo):
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    once(command, repo)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime) * 1000
 
 
 def _add_commits(repo, count):

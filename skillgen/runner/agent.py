@@ -27,6 +27,7 @@ from skillgen.runner.mailbox import Mailbox
 from skillgen.runner.transcript import Scrubber, Transcript, transcript
 
 _POLL_SECONDS = 0.2
+_QUIET_POLL_SECONDS = 0.6  # While the agent prints nothing.
 _GRACE_SECONDS = 1
 _FAREWELL_SECONDS = 120  # How long an agent may go on after its report.
 _REMINDER = (
@@ -173,9 +174,11 @@ class RunningAgent:
             return None, events.Failure(events.Cause.MISSING, f"{launch.argv[0]}: {error.strerror}")
         self.action = "starting"
         code = failure = None
+        pause = _POLL_SECONDS
         with tree:
             while code is None and not failure and not self._stop.is_set() and time.monotonic() < deadline:
-                code = _wait(tree, _POLL_SECONDS)
+                code = _wait(tree, pause)
+                pause = _POLL_SECONDS if said.has_more else _QUIET_POLL_SECONDS
                 failure = self._read(said.new_lines(), scrub)
                 if mailbox.has_mail:
                     deadline = min(deadline, time.monotonic() + _FAREWELL_SECONDS)

@@ -1,5 +1,6 @@
 """Following an agent's output, however much there is, into a log that holds no key and no terminal escape."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -39,6 +40,10 @@ class Transcript:
         self._read, self._log, self._scrub = read, log, scrub
         self._partial = b""
         self._logged = 0
+
+    @property
+    def has_more(self) -> bool:
+        return os.fstat(self._read.fileno()).st_size > self._read.tell()
 
     def new_lines(self, *, is_last: bool = False) -> list[str]:
         start, size = self._read.tell(), self._read.seek(0, 2)
