@@ -34,12 +34,13 @@ def _run_in_room(session: Session, step: Run) -> None:
         with session.check_room() as room:
             room.enter(commit, branch, log)
     except SetupFailed as failure:
-        _record(session, trial, first, failure.exit, log, commit, failure.command)
-        return
+        if not step.past_failures:  # Otherwise the point is whether each command can fail by itself.
+            _record(session, trial, first, failure.exit, log, commit, failure.command)
+            return
     for check in step.checks:
         log = _fresh_log(session, trial, check)
         with session.waiting():
-            outcome = room.check(check.command, log)
+            outcome = room.check(check.command, log, past_setup=step.past_failures)
         _record(session, trial, check, outcome, log, commit)
         if not outcome.ok and not step.past_failures:
             break

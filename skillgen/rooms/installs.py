@@ -50,7 +50,7 @@ class Site:
         return self.belongings.top
 
     def install(
-        self, command: Sequence[str], folder: Path, more: Mapping[str, str] | None = None, advice: str = ""
+        self, command: str | Sequence[str], folder: Path, more: Mapping[str, str] | None = None, advice: str = ""
     ) -> None:
         """`advice` ends the log after a failure: npm buries the cause under its usage."""
         self.installed = True

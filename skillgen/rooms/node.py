@@ -101,5 +101,6 @@ def _install(site: Site, folder: Path, manifests: str) -> None:
     if is_folder(modules):
         remove(modules)  # Only npm ci removes what no manifest names.
     advice = f"If package.json has changed, {manager.lock} must be brought up to date and committed with it."
-    site.install(command.split(), here, advice=advice if command == manager.frozen else "")
+    # Through the shell, since what npm puts on PATH for pnpm can be a script with no #! line.
+    site.install(command, here, advice=advice if command == manager.frozen else "")
     site.remember(modules, state=state())

@@ -42,14 +42,18 @@ class Room:
         self._position = Position(resolve(commit), resolve(head or commit), branch.removeprefix("refs/heads/"))
         self._prepare(self._position, log)
 
-    def check(self, command: str, log: Path) -> Exit:
-        """Run a command in the project's folder, on the files as `enter` left them."""
+    def check(self, command: str, log: Path, *, past_setup: bool = False) -> Exit:
+        """Run a command in the project's folder, on the files as `enter` left them.
+
+        With `past_setup`, it runs even if an install or `setup` fails.
+        """
         assert self._position, "enter a commit first"
         if not self._watch.is_pristine():
             try:
                 self._prepare(self._position, log)
             except SetupFailed as failure:
-                return failure.exit
+                if not past_setup:
+                    return failure.exit
         self._watch.note_use()
         outcome = run_in_room(command, self.root, log, self._seconds, self._variables | {"CI": "true"})
         if not outcome.ok and not self.top.parent.exists():  # That failure says nothing about the commit.

@@ -17,6 +17,13 @@ def test_a_command_that_passes_without_the_work_gets_a_spec_review_and_an_unveri
     assert crew.tasks("state") == {"T1": "unverified"}
 
 
+@pytest.mark.parametrize(("verify", "state"), [("true", "unverified"), ("grep -q ok built", "done")])
+def test_a_setup_that_fails_without_the_work_does_not_vouch_for_a_command(repo, verify, state):
+    crew = Crew(repo, graph_plan(independent(1), T1=["files: t1.txt", f"verify: `{verify}`"]), "setup: cp t1.txt built")
+    crew.finish()
+    assert crew.tasks("state") == {"T1": state}
+
+
 @pytest.mark.parametrize(("test", "state"), [("grep -q new app.sh", "done"), ("test -f app.sh", "unverified")])
 def test_a_new_test_must_fail_on_the_old_code(repo, test, state):
     plan = graph_plan(independent(1), T1=["files: app.sh, tests/a.sh", "verify: `sh tests/a.sh`"])
