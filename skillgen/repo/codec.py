@@ -65,7 +65,13 @@ def _record_reader(kind: type, annotations: dict[str, Any]) -> _Reader:
     readers = {name: _reader(annotation) for name, annotation in annotations.items()}
 
     def read(data: dict[str, Any]) -> Any:
-        return kind(**{name: readers[name](value) for name, value in _checked(data, dict).items() if name in readers})
+        values = {}
+        for name, value in _checked(data, dict).items():
+            if type(value) is annotations.get(name):  # Most are plain values, which need no reader.
+                values[name] = value
+            elif name in readers:
+                values[name] = readers[name](value)
+        return kind(**values)
 
     return read
 

@@ -6,6 +6,8 @@ from crew import DIAMOND, graph_plan, independent
 from scratch import CHANGE, PLAN
 
 import skillgen
+from skillgen.engine.events import Assignment, Batched, Dispatched, Job
+from skillgen.engine.fold import fold
 
 PARALLEL = "tiers: {trivial: 0}\n"
 
@@ -82,6 +84,13 @@ def test_the_suite_runs_once_for_each_landing_though_the_tip_moves_during_review
     agents.run()
     landings = len(repo.json("status", "demo")["waves"])
     assert agents.starts("spec-reviewer") and len((tmp_path / "runs").read_text()) == landings + 1
+
+
+def test_work_that_is_back_from_review_waits_for_the_next_batch():
+    unit = Assignment("T1", ["T1"], "", [], open_ended=False)
+    working = Dispatched([Job("j1", "worker", ["T1"], unit="T1")], [unit], in_rooms=True)
+    review = Dispatched([Job("j2", "spec-reviewer", ["T1"], unit="T1")], in_rooms=True)
+    assert fold([working, Batched(["T1", "T2"]), review]).batch == ["T2"]
 
 
 def test_reviewed_work_that_fails_the_suite_does_not_land(repo):

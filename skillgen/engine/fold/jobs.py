@@ -38,6 +38,9 @@ def _dispatched(state: State, event: events.Dispatched) -> None:
     state.may_dispatch, state.rolling_back = False, None
     if event.units and not event.in_rooms:  # In chat a wave's work lands together, so a retry rejoins the rest.
         state.batch = []
+    if event.in_rooms:  # Work that came back from review into a batch that is being checked would void that check.
+        leaving = {job.unit for job in event.jobs}
+        state.batch = [id for id in state.batch if id not in leaving]
     for given in event.units:
         unit = state.units.setdefault(given.id, Unit(given.id, event.tip, event.dirty, event.at))
         unit.tasks, unit.terms, unit.files = given.tasks, given.terms, list(given.files)
