@@ -35,6 +35,15 @@ def apply_queue(state: State, event: facts.Event) -> None:
             _released(state, [state.units[id] for id in units])
         case events.Failed():
             _failed(state, event)
+        case events.Swept(subject):
+            state.swept = subject
+        case _:
+            _apply_intent(state, event)
+
+
+def _apply_intent(state: State, event: facts.Event) -> None:
+    """What is begun on the user's side, and must be finished after a kill."""
+    match event:
         case events.Stashing():
             state.stashing = event
         case events.Stashed():
@@ -46,8 +55,6 @@ def apply_queue(state: State, event: facts.Event) -> None:
             if arrived and state.moving:
                 _arrived(state, state.moving)
             state.moving = None
-        case events.Swept(subject):
-            state.swept = subject
         case events.RollingBack(keep):
             state.rolling_back = keep
         case events.Archiving(folder):
