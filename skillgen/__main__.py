@@ -1,5 +1,6 @@
 import gc
 import sys
+lazy import signal
 
 lazy from skillgen.cli import run
 
@@ -14,9 +15,29 @@ def main() -> None:
         sys.set_lazy_imports("all")
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
-        run()
+        if sys.argv[1:2] == ["run"]:
+            _run_heeding_one_interrupt()
+        else:
+            run()
     finally:
         gc.freeze()
+
+
+def _run_heeding_one_interrupt() -> None:
+    """People press Ctrl-C again and again to stop a run, and a later one must not break into its last words."""
+
+    def interrupt(*_: object) -> None:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        raise KeyboardInterrupt
+
+    signal.signal(signal.SIGINT, interrupt)
+    try:
+        try:
+            run()
+        finally:
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
+    except KeyboardInterrupt:
+        sys.exit(130)
 
 
 if __name__ == "__main__":
